@@ -7,6 +7,7 @@ from threadpoolctl import threadpool_limits
 
 from bench import records
 from pvcore import _core
+from pvcore._threads import thread_count
 
 GATE = 0.8  # of the recorded ratio
 SHORTEST_ROUND = 0.005  # seconds; quicker calls are repeated within a round
@@ -54,15 +55,28 @@ class Contestant:
         return answer
 
 
+@pytest.fixture(params=[1, pytest.param(2, marks=pytest.mark.slow)], ids="threads={}".format)
+def threads(request, monkeypatch):
+    """Runs a race on one thread and on two. It is what `n_jobs=None` gets, in subprocesses too."""
+    if thread_count(-1) < request.param:
+        pytest.skip("needs two cores")
+    for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+        monkeypatch.setenv(variable, str(request.param))
+    return request.param
+
+
 @pytest.fixture
-def race(benchmark, ledger):
+def race(benchmark, ledger, request):
     """Times `ours()` against the fastest of `peers`, a dict of name to call, interleaved.
 
     `agree(our_answer, peer_answer)` asserts that both did the same job.
     """
 
-    def run(case, ours, peers, *, agree, target=2.0, rounds=5, blas_threads=1):
-        with threadpool_limits(blas_threads):
+    threads = request.getfixturevalue("threads") if "threads" in request.fixturenames else 1
+    level = records.setting(_core.simd(), threads)
+
+    def run(case, ours, peers, *, agree, target=records.USUAL_TARGET, rounds=5):
+        with threadpool_limits(threads):
             us = Contestant(ours)
             rivals = {name: Contestant(call) for name, call in peers.items()}
             for rival in rivals.values():
@@ -81,13 +95,13 @@ def race(benchmark, ledger):
             benchmark.pedantic(us.round, setup=peers_turn, rounds=rounds)
         peer = min(rivals, key=lambda name: rivals[name].best)
         ratio = rivals[peer].best / us.best
-        # The baseline kernels have no level of their own, so forcing them trips the gate.
-        level = "ratio_avx2" if _core.simd() == "avx2" else "ratio"
         result = {level: round(ratio, 2), "target": target}
         if level == "ratio":
             result |= {"peer": peer, "seconds": float(f"{us.best:.3g}")}
         benchmark.extra_info.update(result)
+        target = records.target_in(level, target)
         summary = f"{ratio:.2f}× {peer} (target {target}×; pvcore {us.best * 1e3:.4g} ms)"
+        summary += ", on two threads" * (threads == 2)
         recorded = ledger(case, result, summary) or {}
         gate = GATE * recorded[level] if level in recorded else target
         assert ratio >= gate, f"{case}: {summary} is under its gate of {gate:.2f}×"

@@ -4,6 +4,14 @@ import json
 from pathlib import Path
 
 FOLDER = Path(__file__).parent / "recorded"
+USUAL_TARGET = 2.0
+# The key of a race's level in each setting, and the heading of its column.
+SETTINGS = {
+    "ratio": "Ratio",
+    "ratio_avx2": "AVX2",
+    "ratio_two_threads": "Two threads",
+    "ratio_avx2_two_threads": "Both",
+}
 
 
 def read(topic):
@@ -15,6 +23,16 @@ def write(topic, cases):
     FOLDER.mkdir(exist_ok=True)
     text = json.dumps(cases, indent=1, ensure_ascii=False)
     (FOLDER / f"{topic}.json").write_text(text + "\n", encoding="utf-8")
+
+
+def setting(simd, threads):
+    """The baseline kernels have no level of their own, so forcing them trips the gate."""
+    return "ratio" + "_avx2" * (simd == "avx2") + "_two_threads" * (threads == 2)
+
+
+def target_in(setting, target):
+    """A target above the usual one holds for one thread with the widest instructions."""
+    return target if setting == "ratio" else min(target, USUAL_TARGET)
 
 
 def miss(value, at_least=None, at_most=None):

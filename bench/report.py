@@ -36,9 +36,13 @@ INTRODUCTION = """\
 ## Method
 
 A ratio is the fastest peer's time over pvcore's. Both run in one process through their public
-Python calls, interleaved, on one thread unless the case says otherwise. Each gets the best of at
-least five rounds, after a check that both gave the same answer. The AVX2 column forces pvcore,
-NumPy and its BLAS down to AVX2; other peers keep their own choice.
+Python calls, interleaved. Each gets the best of at least five rounds, after a check that both gave
+the same answer. The time, the peer, the target and the first ratio are for one thread with AVX-512.
+The other columns are held to 2×, or to the target if that is lower:
+
+- **AVX2** forces pvcore, NumPy and its BLAS down to AVX2. Other peers keep AVX-512 if they have it.
+- **Two threads** gives two to each side. It is blank where neither can use them.
+- **Both** is AVX2 on two threads.
 
 The machine has two cores of an AMD EPYC (Zen 5, AVX-512), with Linux, GCC 12 and Python 3.11.
 
@@ -61,9 +65,14 @@ def topics():
     return sorted(names, key=lambda name: [*FIRST, name].index(name))
 
 
+def short_settings(case):
+    measured = [setting for setting in records.SETTINGS if setting in case]
+    return [s for s in measured if case[s] < records.target_in(s, case["target"])]
+
+
 def is_short(case):
     if "ratio" in case:
-        return case["ratio"] < case["target"]
+        return bool(short_settings(case))
     return records.miss(case["value"], case["at_least"], case["at_most"]) > 0
 
 
@@ -81,9 +90,11 @@ def times(ratio):
 
 
 def race_row(name, case):
-    avx2 = times(case["ratio_avx2"]) if "ratio_avx2" in case else ""
-    ratio = marked(times(case["ratio"]), is_short(case))
-    return name, duration(case["seconds"]), case["peer"], ratio, f"{case['target']:g}×", avx2
+    ratios = [
+        marked(times(case[setting]), setting in short_settings(case)) if setting in case else ""
+        for setting in records.SETTINGS
+    ]
+    return name, duration(case["seconds"]), case["peer"], f"{case['target']:g}×", *ratios
 
 
 def figure_row(name, case):
@@ -103,7 +114,7 @@ def section(topic):
         f"## {topic.replace('_', ' ').capitalize()}",
         ast.get_docstring(ast.parse(source)),
         table(
-            ["Case", "pvcore", "Fastest peer", "Ratio", "Target", "AVX2"],
+            ["Case", "pvcore", "Fastest peer", "Target", *records.SETTINGS.values()],
             [race_row(*c) for c in cases if "ratio" in c[1]],
         ),
         table(["Case", "Measured", "Target"], [figure_row(*c) for c in cases if "value" in c[1]]),
@@ -132,11 +143,13 @@ def plot(cases):
         [case["target"] for _, case in races], rows, "k|", label="target; a red bar is short of it"
     )
     ax.plot([case.get("ratio_avx2") for _, case in races], rows, ".", color="#f0a030", label="AVX2")
+    two_threads = [case.get("ratio_two_threads") for _, case in races]
+    ax.plot(two_threads, rows, "x", color="#303030", markersize=4, label="two threads")
     ax.axvline(1, color="black", linewidth=0.8)
     ax.set_yticks(rows, [name for name, _ in races], fontsize=8)
     ax.set(xscale="log", ylim=(len(races), -1), xlabel="times as fast as the fastest peer")
     ax.xaxis.set_major_formatter("{x:g}×")
-    figure.legend(loc="outside upper right", ncols=2, frameon=False)
+    figure.legend(loc="outside upper right", ncols=3, frameon=False)
     figure.savefig(DOCS / "benchmarks.png", dpi=90)
 
 
