@@ -98,7 +98,7 @@ def test_adams_first_step_goes_against_numpys_gradient(simd, activation, levels)
             learning_rate=rate,
             quantiles=levels,
         )
-        return model.train_networks(rows, np.ones((1, len(y))), 0, 1).networks
+        return model.trainer().train(rows, np.ones((1, len(y))), 0, 1).networks
 
     start = after(1e-30)
     target = (y[:, None] - start.scaling[0, -1]) / start.scaling[1, -1]
@@ -146,7 +146,7 @@ def test_leave_one_out_outputs_are_exact_for_a_linear_model():
     X, y = table(30)
     rows = DistinctRows.of(X, y, None, 1)
     model = MLPRegressor((), alpha=0, early_stopping=False)
-    honest = model.train_networks(rows, np.ones((1, 30)), 0, 1, alone=True).honest[0, :, 0]
+    honest = model.trainer().train(rows, np.ones((1, 30)), 0, 1, alone=True).honest[0, :, 0]
     design = np.column_stack([rows.X, np.ones(30)])
     fits = [np.linalg.lstsq(np.delete(design, i, 0), np.delete(rows.y, i))[0] for i in range(30)]
     np.testing.assert_allclose(honest, np.sum(design * fits, axis=1), atol=1e-6)

@@ -16,7 +16,7 @@ def train(
     alone: bool,
     batch_size: int,
     learning_rate: float,
-    levels: list[float],
+    levels: Floats,
     threads: int,
 ) -> list[tuple[Floats, Floats, Floats, Floats]]: ...
 

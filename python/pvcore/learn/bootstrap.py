@@ -54,7 +54,7 @@ class BootstrapRegressor(Regressor):
 
         self.members_: Networks | list[Any]
         if type(estimator) is MLPRegressor:
-            training = estimator.train_networks(rows, draws, seed, threads)
+            training = estimator.trainer().train(rows, draws, seed, threads)
             self.members_, out_of_bag = training.networks, training.honest
         else:
             fitted = Parallel(threads, prefer="threads")(

@@ -39,7 +39,7 @@ class Committee(RegressorMixin, BaseEstimator):
         threads, seed = thread_count(self.n_jobs), draw_seed(self.random_state)
         rows = DistinctRows.of(np.asarray(X), y, None, threads)
         weights = np.tile(rows.weights / rows.weights.mean(), (self.members, 1)).astype(np.float32)
-        self.networks_ = self.network.train_networks(rows, weights, seed, threads).networks
+        self.networks_ = self.network.trainer().train(rows, weights, seed, threads).networks
         return self
 
     def predict(self, X: Floats) -> Floats:

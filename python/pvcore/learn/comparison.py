@@ -3,7 +3,7 @@
 import time
 import timeit
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -21,6 +21,7 @@ from sklearn.tree import DecisionTreeRegressor
 from sklearn.utils.validation import check_X_y
 
 from pvcore._arrays import Floats, Integers
+from pvcore._progress import Progress
 from pvcore._threads import thread_count
 from pvcore.learn.base import Regressor, Seed, check_choice, draw_seed, match_rows, seeded_clone
 from pvcore.learn.bootstrap import BootstrapRegressor
@@ -48,7 +49,7 @@ def compare(
     ordered: bool = False,
     random_state: Seed = 0,
     n_jobs: int | None = None,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress = None,
 ) -> pd.DataFrame:
     """Train each model on three quarters of the rows, and score it on the rest.
 

@@ -8,14 +8,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pvcore._arrays import Floats
-from pvcore._core import mlp as core
 from pvcore._threads import thread_count
-from pvcore.learn import scaling
 from pvcore.learn.base import Regressor, Seed, check_choice, check_count, draw_seed, match_rows
 from pvcore.learn.calibration import MOST_ROWS, ErrorCalibration, LevelCalibration
 from pvcore.learn.distributions import Distribution, Quantiles, check_levels
-from pvcore.learn.networks import Networks, Training
 from pvcore.learn.rows import DistinctRows
+from pvcore.learn.training import Trainer
 
 _ADAM_DECAY = 0.02
 
@@ -73,7 +71,7 @@ class MLPRegressor(Regressor):
         sample_weight = match_rows(X, sample_weight, "sample_weight")
         rows = DistinctRows.of(*self._training_data(X, y), sample_weight, threads)
         weights = rows.hold_out(self._held_out_count(len(rows)), np.random.default_rng(seed))
-        training = self.train_networks(rows, weights, seed, threads, alone=True)
+        training = self.trainer().train(rows, weights, seed, threads, alone=True)
         self.networks_ = training.networks
         self.loss_curve_, self.validation_curve_ = training.losses[0], training.held_out_losses[0]
         self.n_iter_ = len(self.loss_curve_)
@@ -109,44 +107,8 @@ class MLPRegressor(Regressor):
         threads = thread_count(self.n_jobs)
         return self.calibration_.distribution(outputs, outputs, inputs, threads=threads)
 
-    def train_networks(
-        self, rows: DistinctRows, weights: Floats, seed: int, threads: int, *, alone: bool = False
-    ) -> Training:
-        """Train one network with these settings for each row of `weights`, members × rows.
-
-        A member holds out the rows to which it gives the weight 0. This is how ensembles train.
-        """
-        options = self._checked_options()
-        levels = np.array(options["levels"])
-        hidden = np.atleast_1d(np.asarray(self.hidden_layer_sizes, object))
-        sizes = [check_count(size, "each of hidden_layer_sizes") for size in hidden]
-        shape = np.array([rows.X.shape[1], *sizes, max(len(levels), 1)], np.int64)
-        measure = scaling.by_range if self.solver == "lm" else scaling.by_deviation
-        inputs, target = measure(rows.X), measure(rows.y[:, np.newaxis])
-        judged = min(len(rows), MOST_ROWS)
-        members = core.train(
-            shape,
-            X=scaling.scaled(rows.X, inputs),
-            y=scaling.scaled(rows.y, target),
-            weights=weights,
-            held_out_weights=rows.weights / rows.weights.mean(),
-            seed=seed,
-            judged_rows=judged,
-            alone=alone,
-            threads=threads,
-            **options,
-        )
-        learnt, losses, held_out_losses, honest = zip(*members, strict=True)
-        centre, scale = target[:, 0].tolist()
-        unit = scale if len(levels) else scale * scale
-        return Training(
-            Networks(shape, self.activation, np.array(learnt), np.hstack([inputs, target]), levels),
-            [curve * unit for curve in losses],
-            [curve * unit for curve in held_out_losses],
-            centre + scale * np.reshape(honest, (len(members), judged, shape[-1])),
-        )
-
-    def _checked_options(self) -> dict[str, Any]:
+    def trainer(self) -> Trainer:
+        """These settings, checked. It is how an ensemble trains all of its networks at once."""
         solver = check_choice(self.solver, "solver", ("lm", "adam"))
         alpha: Any = self.alpha
         if alpha == "auto":
@@ -158,16 +120,18 @@ class MLPRegressor(Regressor):
         levels = [] if self.quantiles is None else check_levels(self.quantiles, "quantiles")
         if self.quantiles is not None and (np.size(levels) < 2 or (np.diff(levels) <= 0).any()):
             raise ValueError("quantiles must be two or more rising levels")
-        return {
-            "activation": check_choice(self.activation, "activation", ("tanh", "logistic", "relu")),
-            "solver": solver,
-            "max_iter": check_count(self.max_iter, "max_iter"),
-            "batch_size": check_count(self.batch_size, "batch_size"),
-            "early_stopping": bool(self.early_stopping),
-            "alpha": alpha,
-            "learning_rate": self.learning_rate,
-            "levels": list(levels),
-        }
+        hidden = np.atleast_1d(np.asarray(self.hidden_layer_sizes, object))
+        return Trainer(
+            hidden=[check_count(size, "each of hidden_layer_sizes") for size in hidden],
+            activation=check_choice(self.activation, "activation", ("tanh", "logistic", "relu")),
+            solver=solver,
+            max_iter=check_count(self.max_iter, "max_iter"),
+            batch_size=check_count(self.batch_size, "batch_size"),
+            early_stopping=bool(self.early_stopping),
+            alpha=alpha,
+            learning_rate=float(self.learning_rate),
+            levels=np.array(levels),
+        )
 
     def _held_out_count(self, rows: int) -> int:
         if self.solver == "lm" and (not self.early_stopping or rows < 50):

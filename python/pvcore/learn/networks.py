@@ -64,17 +64,3 @@ class Networks:
         finite = np.isfinite(self.weights).all() and np.isfinite(self.scaling).all()
         if not (finite and (self.scaling[1] >= 0).all()):
             raise ValueError("the networks hold impossible values")
-
-
-@dataclass
-class Training:
-    """What came of training: the networks, and for each member its losses and honest outputs.
-
-    `honest` is members × judged rows × outputs, NaN where the member cannot say what it would
-    have predicted without that row.
-    """
-
-    networks: Networks
-    losses: list[Floats]
-    held_out_losses: list[Floats]
-    honest: Floats

@@ -7,6 +7,8 @@ from scipy import special
 from scipy.optimize import nnls
 
 from pvcore.learn.networks import Networks
+from pvcore.learn.rows import DistinctRows
+from pvcore.learn.training import Trainer
 from pvcore.learn.trees import Sample, Trees, grow
 from pvcore.pv.drift import Drift
 from pvcore.pv.features import SCALE_FLOOR, SHARP, SLOW, Features
@@ -166,9 +168,6 @@ def _train_networks(
 
     Without it, inputs that hold for a whole day would let the networks learn each day by heart.
     """
-    from pvcore.learn.mlp import MLPRegressor  # scikit-learn is slow to load, and only fit needs it
-    from pvcore.learn.rows import DistinctRows
-
     passes = min(MOST_VISITS // len(target), EPOCHS)
     copies = min(MOST_ROWS // len(target), passes)
     deviations = np.array([SHARP, *rows.jitter, SLOW]) * _daily_deviation(inputs, rows.days)
@@ -178,12 +177,19 @@ def _train_networks(
     )
     weights = np.tile(rows.scale / rows.scale.mean(), copies)
     copied = DistinctRows(X, np.tile(target, copies), weights, np.arange(len(X)))
-    epochs = round(passes / copies)
-    trainer = MLPRegressor(
-        HIDDEN, "relu", "adam", epochs, early_stopping=False, alpha=0.1, quantiles=LEVELS
+    trainer = Trainer(
+        hidden=[HIDDEN],
+        activation="relu",
+        solver="adam",
+        max_iter=round(passes / copies),
+        batch_size=128,
+        early_stopping=False,
+        alpha=0.1,
+        learning_rate=0.005,
+        levels=LEVELS,
     )
     seed = int(rng.integers(2**31))
-    return trainer.train_networks(copied, np.tile(weights, (members, 1)), seed, threads).networks
+    return trainer.train(copied, np.tile(weights, (members, 1)), seed, threads).networks
 
 
 def _daily_deviation(inputs: np.ndarray, days: np.ndarray) -> np.ndarray:

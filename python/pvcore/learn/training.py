@@ -1,0 +1,77 @@
+"""Training networks of one shape in the core. Needs no scikit-learn."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pvcore._arrays import Floats
+from pvcore._core import mlp as core
+from pvcore.learn import scaling
+from pvcore.learn.calibration import MOST_ROWS
+from pvcore.learn.networks import Networks
+from pvcore.learn.rows import DistinctRows
+
+
+@dataclass
+class Training:
+    """What came of training: the networks, and for each member its losses and honest outputs.
+
+    `honest` is members × judged rows × outputs, NaN where the member cannot say what it would
+    have predicted without that row.
+    """
+
+    networks: Networks
+    losses: list[Floats]
+    held_out_losses: list[Floats]
+    honest: Floats
+
+
+@dataclass(frozen=True, kw_only=True)
+class Trainer:
+    """The settings of `MLPRegressor`, once checked. An `alpha` of None comes from the data."""
+
+    hidden: list[int]
+    activation: str
+    solver: str
+    max_iter: int
+    batch_size: int
+    early_stopping: bool
+    alpha: float | None
+    learning_rate: float
+    levels: Floats
+
+    def train(
+        self, rows: DistinctRows, weights: Floats, seed: int, threads: int, *, alone: bool = False
+    ) -> Training:
+        """One network for each row of `weights`, members × rows.
+
+        A member holds out the rows to which it gives the weight 0.
+        """
+        options = dict(vars(self))
+        sizes = [rows.X.shape[1], *options.pop("hidden"), max(len(self.levels), 1)]
+        shape = np.array(sizes, np.int64)
+        measure = scaling.by_range if self.solver == "lm" else scaling.by_deviation
+        inputs, target = measure(rows.X), measure(rows.y[:, np.newaxis])
+        judged = min(len(rows), MOST_ROWS)
+        members = core.train(
+            shape,
+            X=scaling.scaled(rows.X, inputs),
+            y=scaling.scaled(rows.y, target),
+            weights=weights,
+            held_out_weights=rows.weights / rows.weights.mean(),
+            seed=seed,
+            judged_rows=judged,
+            alone=alone,
+            threads=threads,
+            **options,
+        )
+        learnt, losses, held_out_losses, honest = zip(*members, strict=True)
+        centre, scale = target[:, 0].tolist()
+        unit = scale if len(self.levels) else scale * scale
+        scalings, levels = np.hstack([inputs, target]), np.array(self.levels)
+        return Training(
+            Networks(shape, self.activation, np.array(learnt), scalings, levels),
+            [curve * unit for curve in losses],
+            [curve * unit for curve in held_out_losses],
+            centre + scale * np.reshape(honest, (len(members), judged, shape[-1])),
+        )
