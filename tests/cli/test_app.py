@@ -3,12 +3,18 @@ import sys
 
 import pytest
 
+import pvcore
+
 
 def test_help_loads_no_library():
     code = "import sys, pvcore.cli.app; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
     assert "typer" in loaded.split()
     assert not {"numpy", "pandas", "rich", "pyarrow"} & set(loaded.split())
+
+
+def test_version(cli):
+    assert cli("--version").out == f"pvcore {pvcore.__version__}\n"
 
 
 def test_without_arguments_the_commands_are_listed_in_order(cli):

@@ -1,5 +1,7 @@
 """Gathers the commands, and turns a user's mistake into one sentence and exit status 2."""
 
+import atexit
+import gc
 import importlib
 import io
 import pkgutil
@@ -8,6 +10,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
+import pvcore
 from pvcore.cli import commands
 
 # The order of a day's work, for --help. Others follow.
@@ -33,9 +36,7 @@ app = typer.Typer(
 
 def _show_version(asked: bool) -> None:
     if asked:
-        from importlib.metadata import version
-
-        print("pvcore", version("pvcore"))
+        print("pvcore", pvcore.__version__)
         raise typer.Exit
 
 
@@ -58,6 +59,10 @@ for _name in sorted(_found, key=lambda name: [*_FIRST, name].index(name)):
 
 def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
+    # Most objects belong to libraries, and live to the end. Searching them for cycles, as they
+    # load and again on exit, would take a quarter of a short command's time.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
         sys.stdout.reconfigure(encoding="utf-8")  # as in a file from -o, whatever the locale
     try:
