@@ -1,0 +1,169 @@
+"""What a plant's analyst would write with pvlib, LightGBM, pvanalytics, SciPy and pandas.
+
+Tables have regular rows, labelled by their starts in the plant's zone. Each library is imported
+where it is needed, so that a script built from these pays only for what it uses.
+"""
+
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+LEVELS = np.arange(1, 20) / 20
+SCENARIOS = 1000
+HOUR = pd.Timedelta(hours=1)
+
+
+def sun_at(place, index):
+    """The zenith and azimuth at mid-interval, by the quickest of pvlib's accurate methods."""
+    from pvlib import solarposition
+
+    sun = solarposition.ephemeris(index + (index[1] - index[0]) / 2, *place[:2])
+    return sun["apparent_zenith"].to_numpy(), sun["azimuth"].to_numpy()
+
+
+def features(place, weather):
+    """The inputs, and which rows have daylight. `place` is latitude, longitude, tilt, azimuth."""
+    from pvlib import irradiance
+
+    zenith, azimuth = sun_at(place, weather.index)
+    ghi, day = weather["ghi"].to_numpy(), weather.index.day_of_year.to_numpy()
+    split = irradiance.erbs(ghi, zenith, day)
+    plane = irradiance.get_total_irradiance(
+        *place[2:], zenith, azimuth, split["dni"], ghi, split["dhi"]
+    )["poa_global"]
+    air, clearness = weather["temp_air"].to_numpy(), pd.Series(split["kt"])
+    columns = [zenith, azimuth, clearness, plane * (1 - 0.004 * (air + 0.03 * plane - 25)), day]
+    columns += [clearness.shift(lag) for lag in (-2, -1, 1, 2)]
+    for values in (clearness, pd.Series(air)):
+        around = values.rolling(25, center=True, min_periods=1)
+        columns += [around.mean(), around.std()]
+    return np.column_stack([weather.to_numpy(), *columns]), zenith < 90
+
+
+class Boosted:
+    """A LightGBM model of 100 trees for each level. It can be pickled."""
+
+    def __init__(self, place, weather, power, threads, levels=LEVELS):
+        import lightgbm
+
+        self.place, self.levels = place, np.asarray(levels)
+        X, daylight = features(place, weather)
+        y = power.reindex(weather.index).to_numpy()
+        known = daylight & ~np.isnan(y)
+        settings = {"objective": "quantile", "num_threads": threads, "verbose": -1}
+        rows = lightgbm.Dataset(X[known], y[known], params=settings)
+        self.boosters = [lightgbm.train(settings | {"alpha": level}, rows) for level in levels]
+
+    def quantiles(self, weather, threads):
+        """Times × levels of kW."""
+        X, daylight = features(self.place, weather)
+        X, found = X[daylight], np.zeros((len(X), len(self.levels)))
+        found[daylight] = np.transpose([x.predict(X, num_threads=threads) for x in self.boosters])
+        return pd.DataFrame(np.sort(found).clip(0), weather.index, self.levels)
+
+
+def fading_scores(rows, n, step, rng):
+    """Rows × n normal scores that fade by a fifth an hour, in mirrored pairs."""
+    from scipy.signal import lfilter
+
+    kept = np.float32(0.8 ** (step / HOUR))
+    shocks = rng.standard_normal((n // 2, rows), np.float32)
+    shocks[:, 1:] *= np.sqrt(1 - kept**2)
+    scores = lfilter(np.float32([1]), np.float32([1, -kept]), shocks)
+    return np.vstack([scores, -scores]).T
+
+
+def at_scores(quantiles, scores):
+    """Each row's values at its normal scores: rows × levels and rows × n give rows × n."""
+    from scipy.special import ndtri
+
+    knots = ndtri(quantiles.columns.to_numpy())
+    pairs = zip(np.ascontiguousarray(scores), quantiles.to_numpy(), strict=True)
+    return np.array([np.interp(row, knots, values) for row, values in pairs])
+
+
+def scenarios(quantiles, n, seed=0):
+    """Times × n of kW, through a Gaussian copula. The night is skipped."""
+    index, lit = quantiles.index, quantiles.to_numpy()[:, -1] > 0
+    scores = fading_scores(lit.sum(), n, index[1] - index[0], np.random.default_rng(seed))
+    values = np.zeros((len(index), n))
+    values[lit] = at_scores(quantiles[lit], scores)
+    return pd.DataFrame(values, index, copy=False)
+
+
+def daily_energy(power):
+    """Days × columns of kWh."""
+    index = power.index
+    firsts = np.flatnonzero(~index.normalize().duplicated())
+    totals = np.add.reduceat(power.to_numpy(), firsts) * ((index[1] - index[0]) / HOUR)
+    return pd.DataFrame(totals, index[firsts].normalize())
+
+
+def summary(values):
+    """The lower, median and upper values of each row's scenarios."""
+    found = np.quantile(values, [0.05, 0.5, 0.95], axis=1).T
+    return pd.DataFrame(found, values.index, ["lower", "median", "upper"])
+
+
+def audit(model, weather, power, threads):
+    """A row a day: the expected and actual kWh, the probability of so little, and a flag."""
+    energy = daily_energy(scenarios(model.quantiles(weather, threads), SCENARIOS))
+    days = summary(energy).rename(columns={"median": "expected"})
+    days["actual"] = daily_energy(power.reindex(weather.index).to_frame())[0]
+    days["probability"] = energy.le(days["actual"], axis=0).mean(axis=1)
+    return days.assign(flagged=(days["probability"] < 0.05) & days["actual"].notna())
+
+
+def backtest(place, weather, power, start, threads, folds=4):
+    """The quantiles of each fold of the days from `start`, from a fit on all that came before."""
+    dates = weather.index.normalize()
+    firsts = [part[0] for part in np.array_split(dates[dates >= start].unique(), folds)]
+    parts = [
+        Boosted(place, weather[:first], power, threads).quantiles(weather[first:stop], threads)
+        for first, stop in pairwise([*dates.searchsorted(firsts), len(dates)])
+    ]
+    return pd.concat(parts)
+
+
+def fleet_total(quantiles, correlation, seed=0):
+    """The summary of plants' summed kW, from a list of their quantiles on the same rows."""
+    rng, index = np.random.default_rng(seed), quantiles[0].index
+    lit = np.any([each.to_numpy()[:, -1] > 0 for each in quantiles], axis=0)
+    draw = lit.sum(), SCENARIOS, index[1] - index[0], rng
+    shared, total = correlation**0.5 * fading_scores(*draw), np.zeros((len(index), SCENARIOS))
+    total[lit] = sum(
+        at_scores(each[lit], shared + (1 - correlation) ** 0.5 * fading_scores(*draw))
+        for each in quantiles
+    )
+    return summary(pd.DataFrame(total, index))
+
+
+def check(place, weather, power):
+    """The rows that each of pvanalytics' checks marks, and the hours that power runs late.
+
+    Its searches for changes of capacity are left out, and its own daylight mask fails on pandas 3.
+    """
+    from pvanalytics.features import clipping
+    from pvanalytics.quality import gaps, irradiance, outliers
+    from pvanalytics.quality import weather as air
+    from pvlib.irradiance import get_extra_radiation
+
+    step, ghi = weather.index[1] - weather.index[0], weather["ghi"]
+    zenith = pd.Series(sun_at(place, weather.index)[0], weather.index)
+    power = power.reindex(weather.index)
+    awake = power > 0.01 * power.quantile(0.99)
+    extra = get_extra_radiation(weather.index)
+    marks = {
+        "gap": power.isna() & (zenith < 90),
+        "impossible": ~irradiance.check_ghi_limits_qcrad(ghi, zenith, extra)
+        | ~air.temperature_limits(weather["temp_air"]),
+        "stuck": gaps.stale_values_round(power, window=4) & (power > 0),
+        "stuck light": gaps.stale_values_round(ghi, window=4) & (ghi > 0),
+        "spike": outliers.zscore(power, zmax=4, nan_policy="omit"),
+        "clipping": clipping.geometric(power, freq=step),
+        "outage": (power <= 0) & (ghi > 150),
+    }
+    hours = pd.Series((power.index - power.index.normalize()) / HOUR, power.index)
+    noons = [hours.where(lit).resample("D").mean() for lit in (awake, zenith < 90)]
+    return pd.DataFrame(marks), (noons[0] - noons[1]).rolling(15, center=True).median()
