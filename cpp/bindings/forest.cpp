@@ -1,10 +1,9 @@
-#include "forest/forest.hpp"
-
 #include <pybind11/stl.h>
 
 #include <optional>
 
 #include "bindings/common.hpp"
+#include "forest/predict.hpp"
 
 namespace pvcore::bindings {
 namespace {
@@ -13,8 +12,8 @@ using forest::Index;
 using Bags = std::optional<Array<bool>>;
 
 // Keeps the arrays of a `pvcore.learn.trees.Trees` alive while the core reads them.
-struct Trees {
-  explicit Trees(const py::object& trees)
+struct Forest {
+  explicit Forest(const py::object& trees)
       : roots(trees.attr("roots")),
         links(trees.attr("links")),
         kept(trees.attr("kept")),
@@ -23,11 +22,13 @@ struct Trees {
         targets(trees.attr("targets")),
         view{as_span(roots, "roots"),   as_span(thresholds, "thresholds"),
              as_matrix(links, "links"), as_span(means, "means"),
-             as_matrix(kept, "kept"),   as_span(targets, "targets")} {}
+             as_matrix(kept, "kept"),   as_span(targets, "targets")},
+        routes(view, trees.attr("n_inputs").cast<size_t>()) {}
 
   Array<Index> roots, links, kept;
   Array<double> thresholds, means, targets;
   forest::Forest view;
+  forest::Routes routes;
 };
 
 forest::Query as_query(const Array<double>& X, const Bags& in_bag) {
@@ -54,37 +55,34 @@ py::tuple grow(const Array<double>& X, const Array<double>& y, const Array<doubl
   return py::make_tuple(arrays, to_array(grown.gains), in_bag.array);
 }
 
-Array<double> predict(const py::object& arrays, const Array<double>& X, size_t threads,
+Array<double> predict(const Forest& trees, const Array<double>& X, size_t threads,
                       const Bags& in_bag) {
-  const Trees trees(arrays);
   const auto query = as_query(X, in_bag);
   NewVector<double> means(query.inputs.rows);
-  without_gil(threads,
-              [&](const Job& job) { forest::predict(job, trees.view, query, means.view); });
+  without_gil(threads, [&](const Job& job) {
+    forest::predict(job, trees.view, trees.routes, query, means.view);
+  });
   return means.array;
 }
 
-Array<double> predict_quantiles(const py::object& arrays, const Array<double>& X,
+Array<double> predict_quantiles(const Forest& trees, const Array<double>& X,
                                 const Array<double>& levels, size_t threads, const Bags& in_bag) {
-  const Trees trees(arrays);
   const auto query = as_query(X, in_bag);
   const auto wanted = as_span(levels, "levels");
   NewMatrix<double> quantiles(query.inputs.rows, wanted.size());
   without_gil(threads, [&](const Job& job) {
-    forest::predict_quantiles(job, trees.view, query, wanted, quantiles.view);
+    forest::predict_quantiles(job, trees.view, trees.routes, query, wanted, quantiles.view);
   });
   return quantiles.array;
 }
 
-void check(const py::object& arrays, size_t inputs) { forest::check(Trees(arrays).view, inputs); }
-
 void bind(py::module_& module) {
   module.def("grow", grow, "X"_a, "y"_a, "weights"_a, "copies"_a, "chances"_a, "trees"_a,
              "random_splits"_a, "min_leaf"_a, "inputs_tried"_a, "seed"_a, "threads"_a);
-  module.def("predict", predict, "trees"_a, "X"_a, "threads"_a, "in_bag"_a = py::none());
-  module.def("predict_quantiles", predict_quantiles, "trees"_a, "X"_a, "levels"_a, "threads"_a,
-             "in_bag"_a = py::none());
-  module.def("check", check, "trees"_a, "inputs"_a);
+  py::class_<Forest>(module, "Forest")
+      .def(py::init<const py::object&>())
+      .def("predict", predict)
+      .def("predict_quantiles", predict_quantiles);
 }
 
 const Submodule registered("forest", bind);

@@ -15,6 +15,10 @@ using Index = std::uint32_t;
 // random start. All then weigh the same, and pooled over the trees they are an unbiased sample.
 inline constexpr size_t kKept = 4;
 
+inline constexpr size_t kMostLeaves = (1 << 30) - 1;
+inline constexpr auto kTooManyLeaves = "the forest has over 2^30 leaves: raise min_samples_leaf";
+inline constexpr auto kDamaged = "the forest's arrays are damaged";
+
 // The columns of `links`. A row goes right if its input is above the split's threshold.
 enum Link : size_t { kInput, kLeft, kRight, kLinks };
 
@@ -58,21 +62,5 @@ struct Grown {
 
 // Fills `in_bag`, trees × rows, with the rows that each tree grew on.
 Grown grow(const Job& job, const Rows& rows, const Settings& settings, Matrix<bool> in_bag);
-
-// Checks every size, index and value. Prediction checks only what it meets, to be quick on few
-// rows.
-void check(const Forest& forest, size_t inputs);
-
-// Rows to predict. `in_bag` is empty, or trees × rows: then each row is left to the trees that did
-// not grow on it, and is NaN if there are none.
-struct Query {
-  Matrix<const double> inputs;
-  Matrix<const bool> in_bag;
-};
-
-void predict(const Job& job, const Forest& forest, const Query& query, std::span<double> means);
-
-void predict_quantiles(const Job& job, const Forest& forest, const Query& query,
-                       std::span<const double> levels, Matrix<double> quantiles);
 
 }  // namespace pvcore::forest

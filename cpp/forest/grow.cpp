@@ -117,7 +117,7 @@ Grown join(std::vector<Grown> trees) {
   size_t splits = 0;
   for (const Grown& tree : trees) splits += tree.thresholds.size();
   const size_t leaves = splits + trees.size();
-  require(splits + leaves < kLeaf, "the forest has over 2^31 nodes: raise min_samples_leaf");
+  require(leaves <= kMostLeaves, kTooManyLeaves);
 
   Grown forest;
   forest.thresholds.reserve(splits);

@@ -68,8 +68,7 @@ void predict(const Job& job, const Model& model, Matrix<const double> queries,
           for (size_t i = 0; i < size; ++i) {
             for (size_t k = 0; k < inputs; ++k) {
               const double value = queries(first + i, k);
-              require(std::isfinite(value),
-                      "Input X contains NaN or infinity; drop or fill those rows");
+              require_finite_input(value);
               points[i * inputs + k] = scaled(model, k, value) / (2 * model.scaling(2, k));
             }
             if (!own_targets.empty()) targets[i] = scaled(model, inputs, own_targets[first + i]);

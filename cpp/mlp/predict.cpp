@@ -34,7 +34,7 @@ void scale_input(const Ensemble& ensemble, size_t input, const T* rows, size_t c
     const T value = rows[i * step + input];
     double scaled = (value - centre) * gain;
     if (!(std::abs(scaled) < kFarthest)) [[unlikely]] {
-      require(std::isfinite(value), "Input X contains NaN or infinity; drop or fill those rows");
+      require_finite_input(value);
       scaled = std::copysign(kFarthest, scaled);
     }
     out[i] = static_cast<T>(scaled);

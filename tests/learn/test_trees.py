@@ -121,3 +121,12 @@ def test_damaged_arrays_are_refused_on_loading_and_on_use(damage):
         damaged._check_state()
     with pytest.raises(ValueError, match="damaged"):
         damaged.quantiles(X, [0.5], 1)
+
+
+def test_a_row_on_a_threshold_goes_left_whatever_its_sign_or_size():
+    values = np.array([-1e308, -2.5, -5e-324, -0.0, 0.0, 5e-324, 1.0, np.nextafter(1, 2), 1e308])
+    stump = grown(values[:, None], np.arange(9.0), n_trees=1, min_leaf=4, chances=np.ones(9)).trees
+    for threshold in values:
+        trees = replace(stump, thresholds=np.array([threshold]))
+        expected = trees.means[leaves_by_hand(trees, values[:, None])[:, 0]]
+        np.testing.assert_array_equal(trees.predict(values[:, None], 1), expected)

@@ -17,14 +17,12 @@ def grow(
     seed: int,
     threads: int,
 ) -> tuple[dict[str, NDArray[Any]], NDArray[Any], NDArray[Any]]: ...
-def predict(
-    trees: Trees, X: NDArray[Any], threads: int, in_bag: NDArray[Any] | None = None
-) -> NDArray[Any]: ...
-def predict_quantiles(
-    trees: Trees,
-    X: NDArray[Any],
-    levels: ArrayLike,
-    threads: int,
-    in_bag: NDArray[Any] | None = None,
-) -> NDArray[Any]: ...
-def check(trees: Trees, inputs: int) -> None: ...
+
+class Forest:
+    def __init__(self, trees: Trees, /) -> None: ...
+    def predict(
+        self, X: NDArray[Any], threads: int, in_bag: NDArray[Any] | None, /
+    ) -> NDArray[Any]: ...
+    def predict_quantiles(
+        self, X: NDArray[Any], levels: ArrayLike, threads: int, in_bag: NDArray[Any] | None, /
+    ) -> NDArray[Any]: ...

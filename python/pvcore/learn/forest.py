@@ -100,19 +100,19 @@ class ForestRegressor(Regressor):
         return self
 
     def predict(self, X: ArrayLike) -> Floats:
-        inputs = self._query(X)
+        inputs = self._query(X, core_checks_finite=True)
         return self.trees_.predict(inputs, thread_count(self.n_jobs))
 
     def predict_quantiles(self, X: ArrayLike, levels: ArrayLike) -> Floats:
         """Rows × levels, straight from the leaves: without the calibration of a distribution."""
-        inputs = self._query(X)
+        inputs = self._query(X, core_checks_finite=True)
         return self.trees_.quantiles(
             inputs, check_levels(levels).ravel(), thread_count(self.n_jobs)
         )
 
     def predict_distribution(self, X: ArrayLike) -> Distribution:
         """The leaves' distribution for each row, calibrated on the rows left out of bags."""
-        inputs, threads = self._query(X), thread_count(self.n_jobs)
+        inputs, threads = self._query(X, core_checks_finite=True), thread_count(self.n_jobs)
         if isinstance(self.calibration_, LevelCalibration):
             claimed = self._blurred(self.trees_.quantiles(inputs, _LEVELS, threads))
             return self.calibration_.distribution(claimed)

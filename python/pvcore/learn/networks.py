@@ -1,7 +1,6 @@
 """Trained networks of one shape, held as plain arrays and predicted in one pass."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -9,20 +8,18 @@ from pvcore._arrays import Floats, Integers
 from pvcore._core import mlp as core
 from pvcore._threads import thread_count
 from pvcore.learn.distributions import Quantiles
+from pvcore.learn.laid_out import LaidOut
 
 _WORK_FOR_ONE_THREAD = 1_000_000  # rows × weights; counting the cores takes longer than less
 
 
 @dataclass
-class Networks:
+class Networks(LaidOut[core.Ensemble]):
     """`weights` has a row per member: layer by layer, each unit's weights and then its bias.
 
     `scaling` holds the centres and then the scales of the inputs, and last of the target.
     `levels` are those of the outputs, or empty for one output that is the mean.
     """
-
-    # The core's copy, laid out for its kernels, is made on first use and is no part of the state.
-    __slots__ = ("__dict__", "_ensemble")
 
     sizes: Integers
     activation: str
@@ -45,17 +42,8 @@ class Networks:
         """Across the members, for networks with one output."""
         return self._in_core().predict_with_deviation(X, threads)
 
-    def _in_core(self) -> core.Ensemble:
-        try:
-            return self._ensemble
-        except AttributeError:
-            self._ensemble: core.Ensemble = core.Ensemble(
-                self.sizes, self.activation, self.weights, self.scaling
-            )
-            return self._ensemble
-
-    def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__
+    def _lay_out(self) -> core.Ensemble:
+        return core.Ensemble(self.sizes, self.activation, self.weights, self.scaling)
 
     def _check_state(self) -> None:
         self.predict(self.scaling[:1, :-1], 1)

@@ -8,11 +8,14 @@ from numpy.typing import ArrayLike, NDArray
 
 from pvcore._arrays import Floats, Integers
 from pvcore._core import forest as core
+from pvcore.learn.laid_out import LaidOut
 from pvcore.learn.rows import DistinctRows
+
+Bags = NDArray[np.bool_]
 
 
 @dataclass
-class Trees:
+class Trees(LaidOut[core.Forest]):
     """The fitted arrays; cpp/forest/forest.hpp gives their layout."""
 
     roots: NDArray[np.uint32]
@@ -23,15 +26,21 @@ class Trees:
     targets: Floats
     n_inputs: int
 
-    def predict(self, X: Floats, threads: int) -> Floats:
-        return core.predict(self, X, threads)
+    def predict(self, X: Floats, threads: int, in_bag: Bags | None = None) -> Floats:
+        """With `in_bag`, trees × rows, a row is left to the trees that did not grow on it."""
+        return self._in_core().predict(X, threads, in_bag)
 
-    def quantiles(self, X: Floats, levels: ArrayLike, threads: int) -> Floats:
+    def quantiles(
+        self, X: Floats, levels: ArrayLike, threads: int, in_bag: Bags | None = None
+    ) -> Floats:
         """Of the targets in the leaves that each row reaches: rows × levels."""
-        return core.predict_quantiles(self, X, levels, threads)
+        return self._in_core().predict_quantiles(X, levels, threads, in_bag)
+
+    def _lay_out(self) -> core.Forest:
+        return core.Forest(self)
 
     def _check_state(self) -> None:
-        core.check(self, self.n_inputs)
+        self._in_core()
 
 
 @dataclass
@@ -78,16 +87,16 @@ class Growth:
     trees: Trees
     gains: Floats  # the squared error that each input's splits removed
     sample: Sample
-    in_bag: NDArray[np.bool_]  # trees × the sample's rows
+    in_bag: Bags  # trees × the sample's rows
 
     def oob_predictions(self, threads: int) -> Floats:
         """For each of the caller's rows, from the trees that left it out; NaN if none did."""
-        bagged = core.predict(self.trees, self.sample.X, threads, self.in_bag)
+        bagged = self.trees.predict(self.sample.X, threads, self.in_bag)
         rest = self.trees.predict(self.sample.weightless, threads)
         return np.concatenate([bagged, rest])[self.sample.position]
 
     def oob_quantiles(self, levels: ArrayLike, threads: int) -> Floats:
-        bagged = core.predict_quantiles(self.trees, self.sample.X, levels, threads, self.in_bag)
+        bagged = self.trees.quantiles(self.sample.X, levels, threads, self.in_bag)
         rest = self.trees.quantiles(self.sample.weightless, levels, threads)
         return np.concatenate([bagged, rest])[self.sample.position]
 
