@@ -1,3 +1,5 @@
+#include <pybind11/stl.h>
+
 #include "bindings/common.hpp"
 #include "calibration/width.hpp"
 
@@ -15,19 +17,20 @@ py::tuple fit_width(const Array<double>& cue_array, const Array<double>& error_a
   return py::make_tuple(lines.array, standardised.array);
 }
 
-Array<double> predict_width(const Array<double>& line_array, const Array<double>& cue_array,
-                            size_t threads) {
+Array<double> log_width(const Array<double>& line_array, const std::vector<Array<double>>& tables,
+                        size_t threads) {
   const auto lines = as_matrix(line_array, "lines");
-  const auto cues = as_matrix(cue_array, "cues");
-  NewVector<double> widths(cues.rows);
+  std::vector<Matrix<const double>> cues;
+  for (const auto& table : tables) cues.push_back(as_matrix(table, "cues"));
+  NewVector<double> logs(cues.at(0).rows);
   without_gil(threads,
-              [&](const Job& job) { calibration::predict_width(job, lines, cues, widths.view); });
-  return widths.array;
+              [&](const Job& job) { calibration::log_width(job, lines, cues, logs.view); });
+  return logs.array;
 }
 
 void bind(py::module_& module) {
   module.def("fit_width", fit_width);
-  module.def("predict_width", predict_width);
+  module.def("log_width", log_width);
 }
 
 const Submodule registered("calibration", bind);

@@ -16,7 +16,7 @@ constexpr size_t kMostCues = 12;
 constexpr int kScoringSteps = 5;
 constexpr double kRidge = 8;         // a prior deviation of about 0.35 on each height
 constexpr double kLargestRatio = 6;  // of error to width: one outlier must not bend a line
-constexpr size_t kRowsPerTask = 2048;
+constexpr size_t kRowsPerTask = 512;
 
 // A value lies between two knots; `share` is the upper one's part in it.
 struct Place {
@@ -147,18 +147,25 @@ void fit_width(const Job& job, Matrix<const double> cues, std::span<const double
   }
 }
 
-void predict_width(const Job& job, Matrix<const double> lines, Matrix<const double> cues,
-                   std::span<double> widths) {
-  require(lines.rows == cues.columns && lines.columns == kLineSize,
+void log_width(const Job& job, Matrix<const double> lines,
+               std::span<const Matrix<const double>> cues, std::span<double> logs) {
+  size_t count = 0;
+  for (const auto& table : cues) {
+    require(table.rows == logs.size(), "the cues differ in length");
+    count += table.columns;
+  }
+  require(lines.rows == count && lines.columns == kLineSize,
           "the calibration does not have one line per cue");
-  const double nanoseconds = kRowsPerTask * (5.0 + 2 * cues.columns);
-  parallel_for(job, blocks_of(cues.rows, kRowsPerTask), nanoseconds, [&](size_t task) {
-    for (size_t i = task * kRowsPerTask; i < std::min(cues.rows, (task + 1) * kRowsPerTask); ++i) {
-      double sum = 0;
-      for (size_t cue = 0; cue < cues.columns; ++cue) {
-        sum += place_on(lines.row(cue), cues(i, cue)).of(&lines(cue, 2));
+  parallel_for(job, blocks_of(logs.size(), kRowsPerTask), kRowsPerTask * count, [&](size_t task) {
+    const size_t first = task * kRowsPerTask, end = std::min(logs.size(), first + kRowsPerTask);
+    std::fill(&logs[first], logs.data() + end, 0.0);
+    for (size_t cue = 0; const auto& table : cues) {
+      for (size_t column = 0; column < table.columns; ++column) {
+        std::array<double, kLineSize> line;  // a copy, which the sums cannot overwrite
+        std::ranges::copy(lines.row(cue++), line.begin());
+        for (size_t i = first; i < end; ++i)
+          logs[i] += place_on(line, table(i, column)).of(&line[2]);
       }
-      widths[i] = std::exp(sum);
     }
   });
 }

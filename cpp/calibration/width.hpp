@@ -20,7 +20,8 @@ inline constexpr size_t kLineSize = 2 + kKnots;
 void fit_width(const Job& job, Matrix<const double> cues, std::span<const double> errors,
                Matrix<double> lines, std::span<double> standardised);
 
-void predict_width(const Job& job, Matrix<const double> lines, Matrix<const double> cues,
-                   std::span<double> widths);
+// The cues may come as several tables, side by side.
+void log_width(const Job& job, Matrix<const double> lines,
+               std::span<const Matrix<const double>> cues, std::span<double> logs);
 
 }  // namespace pvcore::calibration

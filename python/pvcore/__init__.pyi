@@ -6,9 +6,9 @@ from ._version import __version__ as __version__
 from .files.models import load as load
 from .files.models import save as save
 from .learn.bootstrap import BootstrapRegressor as BootstrapRegressor
-from .learn.distributions import StudentT as StudentT
 from .learn.forest import ForestRegressor as ForestRegressor
 from .learn.grnn import GRNNRegressor as GRNNRegressor
 from .learn.mlp import MLPRegressor as MLPRegressor
 from .learn.pairwise import PairwiseRegressor as PairwiseRegressor
 from .learn.stacking import StackedRegressor as StackedRegressor
+from .learn.student import StudentT as StudentT

@@ -118,6 +118,20 @@ def test_labelled_input_is_matched_by_label(model):
         model.fit(frame, target.set_axis(target.index + 1))
 
 
+def test_a_frame_of_any_kind_of_numbers_is_as_their_array(model):
+    X, y = table(60)
+    X[:, 2] = X[:, 2] > 500
+    expected = clone(model).fit(X, y).predict(X)
+    for kinds in ({"a": int}, {"a": "Int64", "b": "double[pyarrow]"}, {"a": "uint16", "c": bool}):
+        frame = pd.DataFrame(X, columns=["a", "b", "c"]).astype(kinds)
+        np.testing.assert_array_equal(model.fit(frame, pd.Series(y)).predict(frame), expected)
+        assert list(model.feature_names_in_) == ["a", "b", "c"]
+    with pytest.raises(ValueError, match="Input X contains"):
+        model.predict(frame.astype("Int64").shift())
+    with pytest.raises(ValueError, match="could not convert"):
+        model.predict(frame.assign(b="cloudy"))
+
+
 def read_only(values):
     values = values.copy()
     values.flags.writeable = False

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import stats
+from scipy import special, stats
 
 from pvcore import StudentT
 from pvcore.learn import Quantiles, coverage, pinball_loss
@@ -42,6 +42,42 @@ class TestAgainstScipy:
     def test_samples(self, ours, scipys):
         reached = scipys.cdf(ours.sample(3000, random_state=0).T)
         assert min(stats.kstest(column, "uniform").pvalue for column in reached.T) > 0.001
+
+
+@pytest.mark.parametrize("df", [1, 2.5, 19, np.inf])
+def test_draws_of_students_t_reach_its_tails(df):
+    reached = stats.t.cdf(StudentT(0, 1, df).sample(200_000, random_state=1)[0], df)
+    assert stats.kstest(reached, "uniform").pvalue > 0.001
+    assert 150 < (reached < 0.001).sum() < 250 and 150 < (reached > 0.999).sum() < 250
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_quantiles_run_straight_in_logits_between_levels_however_they_crowd(seed):
+    rng = np.random.default_rng(seed)
+    levels = np.sort(np.concatenate([rng.random(seed + 1), 0.5 + 1e-4 * rng.random(9)]))
+    values = rng.normal(size=(3, len(levels)))
+    asked = np.concatenate([levels, rng.uniform(levels[0], levels[-1], 50), 0.5 + levels / 1e4])
+    asked = asked[(levels[0] <= asked) & (asked <= levels[-1])]
+    expected = [np.interp(*map(special.logit, (asked, levels)), np.sort(row)) for row in values]
+    distribution = Quantiles(levels, values)
+    np.testing.assert_allclose(distribution.quantile(asked), expected, atol=1e-9)
+    np.testing.assert_allclose(distribution.quantile_by_row([asked] * 3), expected, atol=1e-9)
+    for level, x in zip(asked, np.transpose(expected), strict=True):
+        np.testing.assert_allclose(distribution.prob_below(x), level)
+
+
+@pytest.mark.parametrize(
+    ("levels", "values", "cause"),
+    [
+        ([0.5], [[1]], "two or more rising"),
+        ([0.5, 0.5], [[1, 2]], "two or more rising"),
+        ([0.1, 0.5], [[1, 2, 3]], "rows × levels"),
+        ([0.1, 0.5], [1, 2], "values must have 2 dim"),
+    ],
+)
+def test_quantiles_that_do_not_fit_their_levels_are_refused(levels, values, cause):
+    with pytest.raises(ValueError, match=cause):
+        Quantiles(levels, values)
 
 
 @pytest.mark.parametrize("level", [0, 1, 90, -0.1, np.nan])

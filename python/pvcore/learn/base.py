@@ -2,7 +2,7 @@
 
 import sys
 from numbers import Integral
-from typing import Any, TypeGuard
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -28,33 +28,36 @@ class Regressor(RegressorMixin, BaseEstimator):
         """Contiguous, finite float64 rows. Remembers the columns, and marks the model unfitted."""
         y = match_rows(X, y, "y")
         self.__dict__.pop("calibration_", None)
-        if _is_float_table(X) and _is_float_column(y, len(X)) and _finite(X) and _finite(y):
+        inputs, names = _plain_table(X)
+        targets = np.asarray(y) if _is_labelled(y) else y
+        if inputs is not None and _is_column(targets, len(inputs)) and _finite(inputs):
             self.__dict__.pop("feature_names_in_", None)
-            self.n_features_in_ = X.shape[1]
-            inputs, targets = X, y
+            if names:
+                self.feature_names_in_ = np.array(names, object)
+            self.n_features_in_ = inputs.shape[1]
         else:
             inputs, targets = validate_data(self, X, y, dtype=np.float64, y_numeric=True)
         targets = np.ascontiguousarray(targets, np.float64)
-        if not _finite(targets):  # None in a list of numbers gets this far
+        if not _finite(targets):  # scikit-learn lets None in a list through
             raise ValueError("Input y contains NaN or infinity; drop or fill those rows")
         return np.ascontiguousarray(inputs, np.float64), targets
 
     def _query(self, X: Any, *, core_checks_finite: bool = False) -> Floats:
         """Rows to predict, as float32 or float64, with the columns in their fitted order."""
         state = self.__dict__
-        # scikit-learn's validation takes longer than a small prediction, so plain arrays skip it.
+        fitted_names = state["feature_names_in_"].tolist() if "feature_names_in_" in state else None
+        inputs, names = _plain_table(X)
         if (
-            _is_float_table(X)
+            inputs is not None
             and "calibration_" in state
-            and "feature_names_in_" not in state
-            and X.shape[1] == state["n_features_in_"]
-            and (core_checks_finite or _finite(X))
+            and names == fitted_names
+            and inputs.shape[1] == state["n_features_in_"]
+            and (core_checks_finite or _finite(inputs))
         ):
-            return X
+            return inputs
         check_is_fitted(self)
-        names = list(state.get("feature_names_in_", ()))
-        if names and _is_labelled(X) and X.ndim == 2 and set(X.columns) == set(names):
-            X = X if list(X.columns) == names else X[names]
+        if fitted_names and _is_labelled(X) and X.ndim == 2 and set(X.columns) == set(fitted_names):
+            X = X[fitted_names]
         return validate_data(self, X, reset=False, dtype=[np.float64, np.float32])
 
     def _for_member(self, X: Floats) -> Any:
@@ -122,20 +125,30 @@ def check_choice(value: Any, name: str, choices: tuple[str, ...]) -> str:
 
 def _is_labelled(table: Any) -> bool:
     pandas = sys.modules.get("pandas")
-    return pandas is not None and isinstance(table, pandas.Series | pandas.DataFrame)
+    return pandas is not None and isinstance(table, (pandas.DataFrame, pandas.Series))
 
 
-def _is_float_table(X: Any) -> TypeGuard[Floats]:
-    return (
-        type(X) is np.ndarray
-        and X.ndim == 2
-        and (X.dtype is _FLOAT64 or X.dtype is _FLOAT32)
-        and X.size > 0
-    )
+def _plain_table(X: Any) -> tuple[Floats | None, list[str] | None]:
+    """The floats and column names of an ordinary array or DataFrame; None for any other input.
+
+    These skip scikit-learn's validation, which takes longer than a small fit or prediction.
+    """
+    names = None
+    if type(X) is not np.ndarray:
+        if not (_is_labelled(X) and X.ndim == 2):
+            return None, None
+        names, X = X.columns.tolist(), X.to_numpy()
+        if set(map(type, names)) != {str} or len(set(names)) < len(names):
+            return None, None
+    if X.ndim != 2 or not X.size:
+        return None, None
+    if X.dtype is _FLOAT64 or X.dtype is _FLOAT32:
+        return X, names
+    return (X.astype(np.float64), names) if X.dtype.kind in "iuf" else (None, None)
 
 
-def _is_float_column(y: Any, rows: int) -> TypeGuard[Floats]:
-    return type(y) is np.ndarray and y.shape == (rows,) and y.dtype.kind == "f"
+def _is_column(y: Any, rows: int) -> bool:
+    return type(y) is np.ndarray and y.shape == (rows,) and y.dtype.kind in "iuf"
 
 
 def _finite(values: Floats) -> bool:

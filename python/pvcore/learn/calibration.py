@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import special
 
 from pvcore._arrays import Floats
 from pvcore._core import calibration as core
 from pvcore.learn.distributions import Quantiles, ScaledErrors
+from pvcore.learn.levels import expit, logit
 
 MOST_ROWS = 4096
 """Held-out rows worth the time: these pin a 90 % interval's coverage to half a point."""
@@ -43,11 +43,12 @@ class ErrorCalibration:
         return cls(lines, size, *_empirical_quantiles(standardised))
 
     def distribution(self, prediction: Floats, *cues: Floats, threads: int) -> ScaledErrors:
-        width = self.size * core.predict_width(self.lines, np.column_stack(cues), threads)
+        tables = [cue.reshape(len(cue), -1) for cue in cues]
+        width = self.size * np.exp(core.log_width(self.lines, tables, threads))
         return ScaledErrors(prediction, width, Quantiles(self.levels, self.errors[np.newaxis]))
 
     def _check_state(self) -> None:
-        core.predict_width(self.lines, np.zeros((1, len(self.lines))), 1)
+        core.log_width(self.lines, [np.zeros((1, len(self.lines)))], 1)
         Quantiles(self.levels, self.errors[np.newaxis])
         if not (self.size > 0 and np.isfinite([self.size, *self.errors, *self.lines.flat]).all()):
             raise ValueError("the calibration holds impossible values")
@@ -64,11 +65,12 @@ class LevelCalibration:
     def fit(cls, held_out: Quantiles, actual: Floats) -> "LevelCalibration":
         if len(actual) < 2:  # too few to correct anything
             logits = np.linspace(-5, 5, _MOST_LEVELS)
-            return cls(special.expit(logits), logits)
+            return cls(expit(logits), logits)
         first, last = held_out.logits_around(actual)
         # A value that ties with a stretch of quantiles is dealt evenly along that stretch.
         along = (np.arange(1, len(actual) + 1) * (np.sqrt(5) - 1) / 2) % 1
-        dealt = special.logit((1 - along) * special.expit(first) + along * special.expit(last))
+        with np.errstate(divide="ignore"):
+            dealt = logit((1 - along) * expit(first) + along * expit(last))
         logits = np.where(first == last, first, dealt)
         # A row whose tail is far too thin must not stretch every other row's tail as much.
         size = np.minimum(np.abs(logits), 1e9)
@@ -89,5 +91,5 @@ def _empirical_quantiles(values: Floats) -> tuple[Floats, Floats]:
     ordered = np.sort(values) if len(values) > 1 else np.abs(values) * [-1, 1]
     n = len(ordered)
     reach = np.log(n)
-    levels = special.expit(np.linspace(-reach, reach, min(n, _MOST_LEVELS)))
+    levels = expit(np.linspace(-reach, reach, min(n, _MOST_LEVELS)))
     return levels, np.interp(levels * (n + 1), np.arange(1, n + 1), ordered)

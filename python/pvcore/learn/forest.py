@@ -6,18 +6,18 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import special
 
 from pvcore._arrays import Floats
 from pvcore._threads import thread_count
 from pvcore.learn.base import Regressor, Seed, check_choice, check_count, draw_seed, match_rows
 from pvcore.learn.calibration import MOST_ROWS, ErrorCalibration, LevelCalibration
-from pvcore.learn.distributions import Distribution, Quantiles, check_levels
+from pvcore.learn.distributions import Distribution, Quantiles
+from pvcore.learn.levels import check_levels, expit
 from pvcore.learn.scores import coverage
 from pvcore.learn.trees import Growth, Sample, grow
 
 _LOGITS = np.linspace(-4.5, 4.5, 25)
-_LEVELS = special.expit(_LOGITS)
+_LEVELS = expit(_LOGITS)
 _BLUR = 0.15  # of the out-of-bag error
 _ROWS_FOR_QUANTILES = 200
 # With fewer, the trees that left a row out are too few to stand for the whole forest.

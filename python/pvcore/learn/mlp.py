@@ -11,7 +11,8 @@ from pvcore._arrays import Floats
 from pvcore._threads import thread_count
 from pvcore.learn.base import Regressor, Seed, check_choice, check_count, draw_seed, match_rows
 from pvcore.learn.calibration import MOST_ROWS, ErrorCalibration, LevelCalibration
-from pvcore.learn.distributions import Distribution, Quantiles, check_levels
+from pvcore.learn.distributions import Distribution, Quantiles
+from pvcore.learn.levels import check_levels
 from pvcore.learn.rows import DistinctRows
 from pvcore.learn.training import Trainer
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pvcore.learn.distributions import check_levels
+from pvcore.learn.levels import check_levels
 
 
 def pinball_loss(actual: ArrayLike, quantiles: ArrayLike, levels: ArrayLike) -> float:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pvcore._arrays import Floats
-from pvcore.learn.distributions import check_levels
+from pvcore.learn.levels import check_levels
 from pvcore.pv.fleets.market import Market
 from pvcore.pv.fleets.workers import Progress
 from pvcore.transport.batch import solve_many

@@ -1,0 +1,145 @@
+#include "distribution/quantiles.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <iterator>
+#include <limits>
+
+#include "base/errors.hpp"
+
+namespace pvcore::distribution {
+namespace {
+
+constexpr double kTailStretch = 1.5;  // of scores, as the slope of the last two alone is noisy
+constexpr size_t kRowsBetweenCheckpoints = 1024;
+constexpr size_t kCellsPerKnot = 4;
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+
+void check(const Knots& knots, size_t rows) {
+  require(
+      knots.scores.size() >= 2 && std::isfinite(knots.scores.back() - knots.scores.front()) &&
+          std::ranges::adjacent_find(knots.scores, std::not_fn(std::less())) == knots.scores.end(),
+      "levels must be two or more rising numbers");
+  require(knots.values.columns == knots.scores.size(), "values must be rows × levels");
+  require(knots.values.rows == 1 || knots.values.rows == rows, "levels must be given for each row");
+}
+
+template <class Body>
+void for_rows(const Job& job, const Knots& knots, size_t rows, Body body) {
+  check(knots, rows);
+  for (size_t row = 0; row < rows; ++row) {
+    if (row % kRowsBetweenCheckpoints == 0) job.checkpoint();
+    body(row, knots.values.row(knots.values.rows == 1 ? 0 : row));
+  }
+}
+
+// A score lies on the line from `knot` to the next, `share` of the way along.
+struct Place {
+  size_t knot;
+  double share;
+
+  double on(std::span<const double> values) const {
+    return values[knot] + share * (values[knot + 1] - values[knot]);
+  }
+};
+
+// Finds places through an even grid, whose cells seldom hold more than one knot.
+class Finder {
+ public:
+  explicit Finder(std::span<const double> scores)
+      : scores_(scores),
+        last_cell_(kCellsPerKnot * scores.size()),
+        gain_(last_cell_ / (scores.back() - scores.front())),
+        first_knots_(kCellsPerKnot * scores.size() + 1) {
+    for (size_t knot = 0; knot + 1 < scores.size(); ++knot) {
+      slopes_.push_back(1 / (scores[knot + 1] - scores[knot]));
+      ends_.push_back(scores[knot + 1]);
+    }
+    ends_.back() = std::numeric_limits<double>::quiet_NaN();  // no score passes it
+    for (size_t cell = 0, knot = 0; cell < first_knots_.size(); ++cell) {
+      while (knot + 2 < scores.size() && cell_of(ends_[knot]) < cell) ++knot;
+      first_knots_[cell] = knot;
+    }
+  }
+
+  Place operator()(double score) const {
+    size_t knot = first_knots_[cell_of(score)];
+    knot += score >= ends_[knot];
+    while (score >= ends_[knot]) ++knot;
+    return {knot, (score - scores_[knot]) * slopes_[knot]};
+  }
+
+ private:
+  size_t cell_of(double score) const {
+    return static_cast<std::ptrdiff_t>(
+        std::min(last_cell_, std::max(0.0, (score - scores_[0]) * gain_)));
+  }
+
+  std::span<const double> scores_;
+  double last_cell_, gain_;
+  std::vector<size_t> first_knots_;
+  std::vector<double> slopes_, ends_;
+};
+
+void sort(std::span<double> values) {
+  if (std::ranges::is_sorted(values)) return;
+  const auto gaps = std::ranges::partition(values, [](double x) { return !std::isnan(x); });
+  std::sort(values.begin(), gaps.begin());
+}
+
+}  // namespace
+
+void tabulate(const Job& job, const Knots& given, Matrix<double> table) {
+  check(given, table.rows);
+  const auto scores = given.scores;
+  const auto count_below = [&](double score) {
+    return static_cast<size_t>(std::ranges::lower_bound(scores, score) - scores.begin());
+  };
+  const size_t last = scores.size() - 1;
+  const size_t low = std::min(count_below(scores[0] + kTailStretch), last);
+  const size_t high = std::max<size_t>(count_below(scores[last] - kTailStretch), 1) - 1;
+  for_rows(job, given, table.rows, [&](size_t row, std::span<const double> unsorted) {
+    const auto values = table.row(row).subspan(1, scores.size());
+    std::ranges::copy(unsorted, values.begin());
+    sort(values);
+    table.row(row).front() = values[0] - (values[low] - values[0]) / (scores[low] - scores[0]);
+    table.row(row).back() =
+        values[last] + (values[last] - values[high]) / (scores[last] - scores[high]);
+  });
+}
+
+void values_at(const Job& job, const Knots& knots, Matrix<const double> scores,
+               Matrix<double> values) {
+  check(knots, values.rows);
+  const Finder find(knots.scores);
+  std::vector<Place> shared;
+  if (scores.rows == 1) std::ranges::transform(scores.row(0), std::back_inserter(shared), find);
+  for_rows(job, knots, values.rows, [&](size_t row, std::span<const double> line) {
+    const auto to = values.row(row).begin();
+    if (scores.rows == 1) {
+      std::ranges::transform(shared, to, [=](Place place) { return place.on(line); });
+    } else {
+      std::ranges::transform(scores.row(row), to, [&](double s) { return find(s).on(line); });
+    }
+  });
+}
+
+void scores_of(const Job& job, const Knots& knots, std::span<const double> values, bool inclusive,
+               std::span<double> scores) {
+  for_rows(job, knots, values.size(), [&](size_t row, std::span<const double> line) {
+    const auto passed = [&](double knot) {
+      return inclusive ? knot <= values[row] : knot < values[row];
+    };
+    size_t knot = 0;
+    for (size_t left = line.size() - 1; left > 1; left -= left / 2) {
+      knot += passed(line[knot + left / 2]) * (left / 2);
+    }
+    const double rise = line[knot + 1] - line[knot];
+    const double certain = passed(line[knot]) ? kInfinity : -kInfinity;
+    const double share = rise > 0 ? (values[row] - line[knot]) / rise : certain;
+    scores[row] = knots.scores[knot] + share * (knots.scores[knot + 1] - knots.scores[knot]);
+  });
+}
+
+}  // namespace pvcore::distribution
