@@ -17,7 +17,12 @@ def column(*cells):
         "01/31/2024 01.00 PM",
         "1/31/24, 1 p.m.",
         "31.01.2024 13:00:00",
-        "31.01.24 13.00",
+        "31.01.2024 13.00",
+        "1/31/2024, 1:00:00\u202fPM",
+        "2024-01-31 13:00:00.",
+        "2024-01-31T13:00:00.0/2024-01-31T13:15:00.0",
+        "2024-01-31 오후 1:00:00",
+        "2024/1/31 下午 01:00",
         "31-01-2024 13h00",
         "31 Jan 2024 13:00",
         "31-Jan-24 13:00",
@@ -91,6 +96,22 @@ def test_date_and_time_in_two_columns(table_of):
     assert table.times("day", "clock")[0] == pd.Timestamp("2024-01-13 09:30")
 
 
-@pytest.mark.parametrize("cells", [("24-06-13", "24-06-14"), ("13-06-24", "14-06-24")])
-def test_two_digit_years_are_told_from_days_by_the_pace(table_of, cells):
-    assert table_of(column(*cells)).times("time")[0] == pd.Timestamp("2024-06-13")
+@pytest.mark.parametrize("spelling", ["%y-%m-%d", "%d-%m-%y", "%y/%m/%d", "%d.%m.%y", "%m/%d/%y"])
+@pytest.mark.parametrize(("count", "step"), [(2, "D"), (400, "D"), (3, "9D"), (2, "-1D")])
+def test_two_digit_years_are_told_from_days_by_the_pace(table_of, spelling, count, step):
+    days = pd.date_range("2024-06-14", periods=count, freq=step)
+    assert table_of(column(*days.strftime(spelling))).times("time").equals(days)
+
+
+def test_one_day_with_a_two_digit_year_needs_the_option_or_a_pattern(table_of):
+    text = column("24-06-13 10:00", "24-06-13 11:00")
+    with pytest.raises(ValueError, match="--day-first or --month-first"):
+        table_of(text).times("time")
+    assert table_of(text, day_first=False).times("time")[0].year == 2024
+    assert table_of(text, day_first=True).times("time")[0].year == 2013
+    assert table_of(text.replace("time", "yy-mm-dd")).times("yy-mm-dd")[0].year == 2024
+
+
+def test_a_mistyped_day_is_not_taken_for_a_year(table_of):
+    with pytest.raises(ValueError, match="line 3"):
+        table_of(column("28-02-23", "29-02-23", "01-03-23")).times("time")

@@ -4,6 +4,7 @@ import enum
 import functools
 import re
 import unicodedata
+from typing import SupportsInt
 
 MISSING = frozenset(
     {"", "-", "--", "---", "–", "—", "/", "?", "na", "n/a", "n.a.", "n.v.", "nan", "nat", "<na>"}
@@ -17,7 +18,7 @@ _NUMBER = re.compile(
 )
 _DATE = re.compile(
     r"([^\W\d]+\.?,? )?"  # a weekday
-    r"(\d{1,4}([-/.]) ?\d{1,2}\3 ?\d{1,4}(?![\d,])(?<!\.\d{3})"
+    r"(\d{1,4}([-/.]) ?\d{1,2}\3 ?\d{1,4}(?!,?\d)(?<!\.\d{3})"
     r"|\d{1,2}\.?[- /](de )?[^\W\d]{3,}\.?[- /,]+(de )?\d{2,4}"
     r"|[^\W\d]{3,}\.? \d{1,2}(st|nd|rd|th)?,? \d{4}"
     r"|\d{4}[年년] ?\d{1,2}[月월]"
@@ -25,7 +26,7 @@ _DATE = re.compile(
 )
 _TOTAL = re.compile(
     r"(grand |sub)?(totals?|totale|totaal|totalt|sum|summe|summa|suma|somme|somma|soma|som|gesamt"
-    r"\w*|insgesamt|razem|celkem|yhteensa|i alt)\W*"
+    r"\w*|insgesamt|ergebnis|razem|celkem|yhteensa|i alt)\W*"
 )
 
 
@@ -62,6 +63,6 @@ def is_total(cell: str) -> bool:
 class CellError(ValueError):
     """A cell that cannot be read. The table adds the file, the line and the column."""
 
-    def __init__(self, row: int, complaint: str) -> None:
+    def __init__(self, row: SupportsInt, complaint: str) -> None:
         super().__init__(complaint)
-        self.row = row
+        self.row = int(row)

@@ -16,7 +16,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pvcore.files.cells import CellError, plain
+from pvcore.files.cells import CellError, is_total, plain
 
 T = TypeVar("T")
 
@@ -43,31 +43,41 @@ _ZONE_HOURS = {"z": 0, "utc": 0, "gmt": 0, "wet": 0, "west": 1, "bst": 1, "cet":
 _ZONE_HOURS |= {"cest": 2, "mesz": 2, "eet": 2, "eest": 3, "jst": 9, "aest": 10, "aedt": 11}
 _ZONE_HOURS |= {"edt": -4, "est": -5, "mdt": -6, "mst": -7, "pdt": -7, "pst": -8}
 
+# AM and PM in Chinese, Japanese and Korean, which stand before the time.
+_MORNING, _AFTERNOON = ("上午", "午前", "오전"), ("下午", "午後", "오후")
+_HALVES = "|".join(_MORNING + _AFTERNOON)
 _CLOCK_START = r"[ T_]\d\d?([:h]\d\d|\.\d\d(\.\d\d)?($| ?[AaPp])| ?[AaPp]\.?[Mm])|[T:]\d{4}"
-_CLOCK_START += r"|\d\d:\d\d$"
+_CLOCK_START += rf"|\d\d:\d\d$|{_HALVES}"
 _CLOCK = re.compile(
-    r"[t_:]?(?P<hour>\d\d?)([:.h]?(?P<minute>\d\d)([:.]?(?P<second>\d\d([.,]\d+)?))?)?"
+    rf"[t_:]?(?P<before>{_HALVES})? ?"
+    r"(?P<hour>\d\d?)([:.h]?(?P<minute>\d\d)([:.]?(?P<second>\d\d([.,]\d+)?))?)?"
     r" ?((?P<half>[ap])\.? ?m\.?|uhr|h)?"
     r" ?\(?(?P<zone>[a-z]{1,4})? ?((?P<sign>[-+])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?\)?"
-    r"( \(.*\)|\[.*\]| [-–] .*\d:\d\d.*)?"  # the zone's name, or the end of a span
+    r"(\.| \(.*\)|\[.*\]|( - | ?[–~/]).*\d:\d\d.*)?"  # the zone's name, or the end of a span
 )
 _EPOCH = datetime.date(1970, 1, 1).toordinal()
 _SPREADSHEET_EPOCH = 25569  # the serial number of 1970-01-01
 _YEARS = range(1900, 2200)
 _MICROSECONDS = 10**6
 _NO_OFFSET = 10**9
+_NO_DAY = -(10**6)
+_HALF_YEAR = 183
 
 
 class AmbiguousDatesError(ValueError):
     """Nothing in a file tells its days from its months."""
 
 
-def parse_times(cells: pa.Array, day_first: bool | None) -> pd.DatetimeIndex:
-    """Stamps with an offset give an index in UTC, others a naive one. Empty cells give NaT."""
+def parse_times(cells: pa.Array, order: str | None) -> pd.DatetimeIndex:
+    """Stamps with an offset give an index in UTC, others a naive one.
+
+    `order` is "dmy", "mdy" or "ymd", if known. An empty cell and a subtotal's label give NaT.
+    """
     cells = pc.if_else(pc.equal(cells, ""), None, cells)
     first = next((cell.as_py() for cell in cells if cell.is_valid), "")
     zone = "UTC" if re.search(r":\d\d.*[-+Z]", first) else None
-    if re.match(r"(19|2[01])\d\d-", first):
+    may_be_span = re.search(r"[ T]\d\d:\d\d-\d\d:\d\d$", first)
+    if re.match(r"(19|2[01])\d\d-", first) and not may_be_span:
         try:
             return pd.DatetimeIndex(pc.cast(cells, pa.timestamp("us", zone)).to_pandas())
         except pa.ArrowInvalid:
@@ -75,7 +85,7 @@ def parse_times(cells: pa.Array, day_first: bool | None) -> pd.DatetimeIndex:
     filled = np.flatnonzero(cells.is_valid().to_numpy(zero_copy_only=False))
     stamps = np.full(len(cells), np.datetime64("NaT", "us"))
     try:
-        stamps[filled], zone = _read_halves(cells.drop_null(), day_first)
+        stamps[filled], zone = _read_halves(cells.drop_null(), order)
     except CellError as error:
         raise CellError(filled[error.row], str(error)) from None
     return pd.DatetimeIndex(stamps, tz=zone)
@@ -105,20 +115,21 @@ def _from_seconds(seconds: np.ndarray) -> pd.DatetimeIndex:
     return pd.to_datetime(np.where(np.abs(seconds) < 7e9, seconds, np.nan), unit="s")
 
 
-def _read_halves(cells: pa.Array, day_first: bool | None) -> tuple[np.ndarray, str | None]:
+def _read_halves(cells: pa.Array, order: str | None) -> tuple[np.ndarray, str | None]:
     days, clocks = _cut(cells)
-    day = _read_days(days, day_first)
+    day = _read_days(days, order)[days.indices.to_numpy()]
     clock, offset = np.array(_each(clocks, _clock), np.int64).reshape(-1, 2).T
-    at = clocks.indices.to_numpy()
+    offsets, lengths = set(offset) - {_NO_OFFSET}, (-offset - clock // _MICROSECONDS) % 86400
+    if len(offsets) > 1 and max(offsets) <= 0 and (len(offsets) > 3 or (lengths <= 3600).all()):
+        offset[:] = _NO_OFFSET  # these are the ends of spans, such as 13:00-13:15
+    at, dated = clocks.indices.to_numpy(), day != _NO_DAY
     zoned = offset != _NO_OFFSET
-    if zoned.any() and not zoned.all():
-        odd = np.argmax(zoned[at] != zoned[at[0]])
-        raise CellError(int(odd), "differs from the first stamp: give all an offset, or none")
-    if len(set(offset)) > 3:
-        raise CellError(0, "is a span of time; keep only its start")
+    if zoned.any() and (odd := dated & (zoned[at] != zoned[at[0]])).any():
+        raise CellError(odd.argmax(), "differs from the first stamp: give all an offset, or none")
     clock = clock - np.where(zoned, offset, 0) * _MICROSECONDS
-    stamps = day[days.indices.to_numpy()] * 86400 * _MICROSECONDS + clock[at]
-    return stamps.view("M8[us]"), "UTC" if zoned.any() else None
+    stamps = (day * (86400 * _MICROSECONDS) + clock[at]).view("M8[us]")
+    stamps[~dated] = np.datetime64("NaT")
+    return stamps, "UTC" if zoned.any() else None
 
 
 def _cut(cells: pa.Array) -> tuple[pa.DictionaryArray, pa.DictionaryArray]:
@@ -144,35 +155,49 @@ def _each(halves: pa.DictionaryArray, read: Callable[[str], T]) -> list[T]:
     return values
 
 
-def _read_days(days: pa.DictionaryArray, day_first: bool | None) -> np.ndarray:
-    orders = {None: ("dmy", "mdy"), True: ("dmy",), False: ("mdy",)}[day_first]
-    readings, failures = [], []
-    for order in orders:
+def _read_days(days: pa.DictionaryArray, order: str | None) -> np.ndarray:
+    readings, failures = {}, []
+    for each in [order] if order else ["dmy", "mdy"]:
         try:
-            readings.append(_each(days, functools.partial(_day, order=order)))
+            readings[each] = _each(days, functools.partial(_day, order=each))
         except CellError as failure:
             failures.append(failure)
-    if all(_usual_gap(reading) > 300 for reading in readings):  # 24-06-13, 24-06-14 and so on?
-        with contextlib.suppress(CellError):
-            reading = _each(days, functools.partial(_day, order="ymd"))
-            readings = [reading] if _usual_gap(reading) == 1 else readings
+    # 24-06-13 may start with its year too. Mistaken for days, years would leap from row to row.
+    if year_first := _year_first(days):
+        lead = min(map(_mean_step, readings.values()), default=2 * _HALF_YEAR)
+        lead -= _mean_step(year_first)
+        if lead > _HALF_YEAR:
+            readings = {"ymd": year_first}
+        elif lead > -_HALF_YEAR and readings and not order:
+            readings["ymd"] = year_first
     if not readings:
         raise max(failures, key=lambda failure: failure.row)
-    if readings[0] != readings[-1]:
+    first, *others = readings.values()
+    if any(other != first for other in others):
         raise AmbiguousDatesError(
-            f"dates such as {days[0].as_py()!r} may have the day or the month first; "
-            "say which with --day-first or --month-first (day_first= in Python)"
+            f"dates such as {days[0].as_py()!r} may be read in several orders; say whether the "
+            "day comes before the month with --day-first or --month-first (day_first= in Python)"
         )
-    return np.array(readings[0], np.int64)
+    return np.array(first, np.int64)
 
 
-def _usual_gap(days: list[int]) -> float:
-    gaps = np.diff(np.unique(days))
-    return float(np.median(gaps)) if len(gaps) else 0
+def _year_first(days: pa.DictionaryArray) -> list[int]:
+    """The days as yy-mm-dd, if all can be read so."""
+    if re.match(r"\D*\d\d\W+\d\d?\W+\d\d?\D*$", days[0].as_py()):
+        with contextlib.suppress(CellError):
+            return _each(days, functools.partial(_day, order="ymd"))
+    return []
+
+
+def _mean_step(days: list[int]) -> float:
+    steps = np.diff([day for day in days if day != _NO_DAY])
+    return float(np.abs(steps).mean()) if len(steps) else 0
 
 
 def _day(text: str, order: str) -> int:
     """Days since 1970."""
+    if is_total(text.rpartition(" ")[2]):
+        return _NO_DAY
     numbers = re.findall(r"\d+", text)
     if len(numbers) == 1 and len(numbers[0]) == 8:
         numbers = [numbers[0][:4], numbers[0][4:6], numbers[0][6:]]
@@ -205,8 +230,8 @@ def _clock(text: str) -> tuple[int, int]:
         raise ValueError(text)
     hour, minute = int(parts["hour"]), int(parts["minute"] or 0)
     second = float((parts["second"] or "0").replace(",", "."))
-    if parts["half"] and hour <= 12:
-        hour = hour % 12 + 12 * (parts["half"] == "p")
+    if (parts["half"] or parts["before"]) and hour <= 12:
+        hour = hour % 12 + 12 * (parts["half"] == "p" or parts["before"] in _AFTERNOON)
     seconds = 3600 * hour + 60 * minute + second
     if minute > 59 or second > 60 or seconds > 86400:
         raise ValueError(text)

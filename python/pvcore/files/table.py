@@ -17,6 +17,7 @@ from pvcore.files.dates import AmbiguousDatesError, parse_times, times_from_numb
 from pvcore.files.sources import check_size
 
 _SAMPLE = 50
+_FIRST_ROWS = 3000
 
 
 @dataclass
@@ -93,6 +94,10 @@ class Table:
         """A column as Arrow text, exactly as written."""
         return pc.fill_null(pc.cast(self.columns[self.require(name)], pa.string()), "")
 
+    def sample(self, name: str) -> pa.Array:
+        """The first cells of a column, as text."""
+        return pc.fill_null(pc.cast(self.columns[name][:_FIRST_ROWS], pa.string()), "")
+
     def kind(self, name: str) -> Kind:
         """What most of a column's cells hold, apart from the empty ones."""
         column = self.columns[self.require(name)]
@@ -104,6 +109,10 @@ class Table:
             if set(kinds) - {Kind.EMPTY}:
                 return max((Kind.DATE, Kind.NUMBER, Kind.WORD), key=kinds.count)
         return Kind.EMPTY
+
+    def is_text(self, name: str) -> bool:
+        """Whether a column is stored as text, whatever it holds."""
+        return pa.types.is_string(self.columns[name].type)
 
     def is_numeric(self, name: str) -> bool:
         return self.kind(name) is Kind.NUMBER
@@ -128,20 +137,21 @@ class Table:
         floats = pc.cast(column, pa.float64(), safe=False)
         return floats.to_numpy(zero_copy_only=False, writable=True)
 
-    def times(self, name: str, clock: str | None = None) -> pd.DatetimeIndex:
-        """A column as stamps, naive unless the file gives offsets. `clock` has times of day."""
+    def times(self, name: str, *clock: str) -> pd.DatetimeIndex:
+        """A column as stamps, naive unless the file gives offsets.
+
+        The columns of `clock` complete it, with the time of day, AM or PM, or an offset.
+        """
         name = self.require(name)
         column = self.columns[name]
-        with self._naming_cells(name):
-            if pa.types.is_timestamp(column.type) and clock is None:
+        with self._naming_cells(name, *clock):
+            if clock:
+                return parse_times(self._with_clock(name, clock), self._date_order(name))
+            if pa.types.is_timestamp(column.type):
                 return pd.DatetimeIndex(column.to_pandas()).as_unit("us").rename(None)
-            if self.is_numeric(name) and clock is None:
+            if self.is_numeric(name):
                 return times_from_numbers(self.numbers(name))
-            cells = self.cells(name)
-            if clock is not None:
-                days = pc.replace_substring_regex(cells, r"[ T]00:00(:00)?$", "")
-                cells = pc.utf8_trim(pc.binary_join_element_wise(days, self.cells(clock), " "), " ")
-            return parse_times(cells, self._day_first(name))
+            return parse_times(self.cells(name), self._date_order(name))
 
     def frame(self) -> pd.DataFrame:
         """Every column that is not empty: as floats if it holds numbers, otherwise as text."""
@@ -163,13 +173,21 @@ class Table:
             return pc.replace_substring_regex(cells, rf"(\d) ?\Q{unit}\E$", r"\1")
         return cells
 
-    def _day_first(self, name: str) -> bool | None:
+    def _with_clock(self, name: str, clock: tuple[str, ...]) -> pa.Array:
+        """Whole stamps. A date may stand on its first row only; a day's subtotal has no time."""
+        days = pc.replace_substring_regex(self.cells(name), r"[ T]00:00(:00)?$", "")
+        days = pc.fill_null_forward(pc.if_else(pc.equal(days, ""), None, days))
+        times = [self.cells(part) for part in clock]
+        stamps = pc.utf8_trim(pc.binary_join_element_wise(days, *times, " "), " ")
+        return pc.if_else(pc.equal(times[0], ""), "", stamps)
+
+    def _date_order(self, name: str) -> str | None:
+        """As the caller says, or a pattern such as dd/MM/yyyy in the heading."""
         if self.day_first is not None:
-            return self.day_first
-        pattern = re.search(
-            r"\b(dd|tt|jj|mm)[-/.](mm|dd)[-/.]", plain(name + " " + self.units.get(name, ""))
-        )
-        return pattern[1] != "mm" if pattern else None
+            return "dmy" if self.day_first else "mdy"
+        heading = plain(f"{name} {self.units.get(name, '')}")
+        pattern = re.search(r"\b(dd|tt|jj|mm|yy)[-/.](mm|dd)[-/.](?!tt)", heading)
+        return {"mm": "mdy", "yy": "ymd"}.get(pattern[1], "dmy") if pattern else None
 
     def _mark(self, cells: pa.Array, whole: bool) -> str:
         """The decimal mark, as this column shows it or else as the others do."""
@@ -199,11 +217,11 @@ class Table:
         )
 
     @contextlib.contextmanager
-    def _naming_cells(self, name: str) -> Iterator[None]:
+    def _naming_cells(self, name: str, *others: str) -> Iterator[None]:
         try:
             yield
         except CellError as error:
-            cell = self.cells(name)[error.row].as_py()
+            cell = " ".join(self.cells(each)[error.row].as_py() for each in (name, *others))
             raise ValueError(f"{self.where(error.row, name)}: {cell[:60]!r} {error}") from None
         except AmbiguousDatesError as error:
             raise AmbiguousDatesError(f"{self.source}: {error}") from None

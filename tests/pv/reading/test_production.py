@@ -32,6 +32,8 @@ def quarters(heading, values):
         ("Energía (kWh)", 0.5),
         ("Opbrengst kW·h", 0.5),
         ("Yield [MWh]", 0.0005),
+        ("Energy (0.1 kWh)", 5),
+        ("发电量(万kWh)", 0.00005),
         ("Generated", "500Wh"),
         ("Production", "2.0 kW"),
     ],
@@ -126,6 +128,7 @@ def test_the_option_overrides_the_kind(read):
         ("Generación (kWh)", "Consumo (kWh)|Energía comprada (kWh)"),
         ("Energia prodotta (kWh)", "Energia immessa (kWh)|Energia prelevata (kWh)"),
         ("Geração (kWh)", "Consumo (kWh)|Geração prevista (kWh)"),
+        ("発電電力量[kWh]", "消費電力量[kWh]|売電電力量[kWh]"),
         ("Produkcja (kWh)", "Zużycie (kWh)|Energia z sieci (kWh)"),
         ("Production Power(kW)", "Consumption Power(kW)|Battery Power(kW)|SoC(%)"),
     ],
@@ -163,7 +166,9 @@ def test_power_is_taken_where_the_counter_is_too_coarse(read):
     assert frame.index[1].time() == times[0].time()
 
 
-@pytest.mark.parametrize("heading", ["power", "Production", "AC_POWER"])
+@pytest.mark.parametrize(
+    "heading", ["power", "Production", "AC_POWER", "Power (mW)", "Power (x10 W)"]
+)
 def test_a_missing_unit_is_asked_for(read, heading):
     with pytest.raises(ValueError, match="--unit"):
         read(export({heading: KW}))
@@ -224,6 +229,40 @@ def test_a_silent_inverter_is_no_drop_in_power(read):
 def test_rows_of_unnamed_devices_are_refused(read):
     with pytest.raises(ValueError, match="different values"):
         read(inverters().drop(columns="Inverter").to_csv(index=False))
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        inverters("Array", ("East", "West")).assign(**{"Power (kW)": KW.repeat(2)}),
+        inverters("Array", (1, 2)).assign(**{"Power (kW)": KW.repeat(2)}),
+        inverters("Array").query("Array == 'A' or Time > '2024-06-14 18:00'"),
+        inverters("Array", late="40s"),
+    ],
+    ids=["same values", "numbered", "one added late", "seconds apart"],
+)
+def test_devices_under_an_unknown_heading_are_no_repeated_rows(read, table):
+    with pytest.raises(ValueError, match="in column 'Array'; head that column 'inverter'"):
+        read(table.to_csv(index=False))
+
+
+@pytest.mark.parametrize("labels", [HOURS.strftime("h%H"), np.where(KW > 1, "high", "low")])
+def test_labels_that_take_turns_are_no_devices(read, labels):
+    text = export({"Tariff": labels, "Power (kW)": KW})
+    np.testing.assert_allclose(read(text)["power"], KW)
+    np.testing.assert_allclose(read(text + text)["power"], KW)
+
+
+def test_a_long_table_of_quantities_for_each_inverter(read):
+    table = inverters().assign(metric="Power (kW)").rename(columns={"Power (kW)": "value"})
+    np.testing.assert_allclose(read(table.to_csv(index=False))["power"], 3 * KW)
+
+
+def test_a_meter_that_counts_generation_as_negative(read):
+    frame = read(export({"Solar (kW)": 0.003 - KW}))
+    np.testing.assert_allclose(frame["power"], KW - 0.003)
+    assert "sign reversed" in frame.attrs["reading"]
+    assert read(export({"Solar (kW)": np.where(KW > 3.9, KW / 9, -OTHER / 9)}))["power"].min() < 0
 
 
 def test_plants_are_not_summed(read):

@@ -55,6 +55,9 @@ def test_a_gap_is_not_filled_and_a_stray_stamp_costs_nothing(read):
         "period_end,Power (kW)\n2024-06-13T09:00Z,1\n2024-06-13T10:00Z,2\n",
         "End,Start,Power (kW)\n13.06.2024 11:00,13.06.2024 10:00,1\n"
         "13.06.2024 12:00,13.06.2024 11:00,2\n",
+        "Time,Power (kW)\n2024-06-13 10:00-11:00,1\n2024-06-13 11:00-12:00,2\n",
+        "Date,Time,AM/PM,Power (kW)\n2024-06-13,10:00,AM,1\n2024-06-13,11:00,AM,2\n",
+        "Time,UTC offset,Power (kW)\n2024-06-13 17:00,+09:00,1\n2024-06-13 18:00,+09:00,2\n",
         ",Power (kW)\n2024-06-13 10:00:00+02:00,1\n2024-06-13 11:00:00+02:00,2\n",
     ],
 )
@@ -83,6 +86,46 @@ def test_end_labels_are_recognised(read, text):
 def test_the_option_sets_the_label(read, label, first):
     frame = read(export(hours("2024-06-13 10:00", 3)), label=label)
     assert f"{frame.index[0]:%H:%M}" == first
+
+
+@pytest.mark.parametrize(
+    ("heading", "spelling"),
+    [
+        ("Date,Time,AM/PM", "{0:%F,%I:%M,%p}"),
+        ("Date,Interval", "{0:%F,%H:%M}-{1:%H:%M}"),
+        ("Datum,bis,von", "{0:%F},{1:%H:%M},{0:%H:%M}"),
+        ("Datum,bis", "{0:%F},{1:%H:%M}"),
+    ],
+)
+def test_columns_that_complete_a_date(read, heading, spelling):
+    times = hours("2024-06-13", 49)
+    frame = read(export(map(spelling.format, times[:-1], times[1:]), heading))
+    assert frame.index.equals(times[:-1])
+
+
+@pytest.mark.parametrize(
+    ("heading", "subtotal"),
+    [("Time", "Total"), ("Time", "{} Total"), ("Date,Time", "{},Total"), ("Date,Time", "{},")],
+)
+def test_each_day_s_subtotal_is_passed_over(read, heading, subtotal):
+    between = "," if "," in heading else " "
+    days = ["2024-06-13", "2024-06-14"]
+    rows = [[f"{x}{between}10:00", f"{x}{between}11:00", subtotal.format(x)] for x in days]
+    assert read(export(rows[0] + rows[1], heading)).index.hour.tolist() == [10, 11, 10, 11]
+
+
+def test_a_date_may_stand_on_its_first_row_only(read):
+    times = hours("2024-06-13", 48)
+    stamps = [f"{time:{'' if time.hour else '%F'},%H:%M}" for time in times]
+    assert read(export(stamps, "Date,Time")).index.equals(times)
+
+
+@pytest.mark.parametrize("spelling", ["%y-%m-%d %H:%M", "%d.%m.%y %H:%M"])
+def test_files_of_a_day_each_settle_the_year(tmp_path, spelling):
+    times = hours("2024-06-13", 48)
+    for day in (13, 14):
+        (tmp_path / f"{day}.csv").write_text(export(times[times.day == day].strftime(spelling)))
+    assert pv.read(tmp_path, ZONE).index.equals(times)
 
 
 def test_monthly_totals_are_refused(read):

@@ -12,11 +12,12 @@ import pyarrow.compute as pc
 from pvcore.files import Kind, Table, plain
 from pvcore.pv.reading import vocabulary as words
 from pvcore.pv.reading.headings import Heading, headings_of
+from pvcore.pv.stamps import DAY, HOUR
 
 Zone = datetime.tzinfo | str
 
 _OFFSET = re.compile(r"(?i)(?<![a-z])(?:utc|gmt)(?![a-z]) ?(?:([-+])(\d\d?):?(\d\d)?)?")
-_SAMPLE = 3000
+_BARE_OFFSET = re.compile(r"[-+]\d\d:?\d\d$")
 
 
 class NothingToReadError(ValueError):
@@ -37,9 +38,12 @@ def read_clock(table: Table, name: str | None) -> Clock:
     if main is None:
         stamps, columns = _from_parts(table, headings)
     else:
-        columns = [main.name, *_companion(table, headings, main.name)]
+        columns = [main.name, *_companions(table, headings, main.name)]
         stamps = table.times(*columns)
-    marks_end = bool(main and main.says(words.END)) or _has_hour_24(table, columns)
+    marks_end = any(each.says(words.END) for each in headings if each.name in columns)
+    marks_end = marks_end or _has_hour_24(table, columns)
+    if marks_end and len(columns) > 1:
+        stamps = _closing_days(stamps)
     hour, minute = (_first(headings, part) for part in (words.HOUR, words.MINUTE))
     if hour and hour not in columns and stamps.is_normalized and table.is_numeric(hour):
         hours = _part(table, hour, 24)
@@ -58,7 +62,8 @@ def zone_of_plant(table: Table) -> Zone | None:
     """The zone that a column of its own or a line above the table names."""
     places = [line for line in map(" ".join, table.preamble) if words.ZONE.search(plain(line))]
     if column := _first(headings_of(table), words.ZONE):
-        places.append(table.cells(column)[0].as_py())
+        cell = table.sample(column)[0].as_py()
+        places.append(f"UTC{cell}" if _BARE_OFFSET.match(cell) else cell)
     return next(filter(None, map(_zone_in, places)), None)
 
 
@@ -82,11 +87,12 @@ def _stamp_column(table: Table, headings: list[Heading]) -> Heading | None:
     dated = [heading for heading in headings if table.kind(heading.name) is Kind.DATE]
 
     def merit(heading: Heading) -> tuple[float, bool, bool]:
-        variety = len(pc.unique(table.columns[heading.name][:_SAMPLE])) / min(len(table), _SAMPLE)
+        cells = table.sample(heading.name)
+        variety = len(pc.unique(cells)) / len(cells)
         return round(np.log2(variety)), not heading.says(words.END), "utc" in heading.text
 
     if dated:
-        return max(dated, key=merit)
+        return max(dated, key=merit) if dated[1:] else dated[0]
     for heading in headings:
         if heading.says(words.TIME) and not heading.electric and table.is_numeric(heading.name):
             first = table.cells(heading.name)[len(table) // 2].as_py()
@@ -95,23 +101,34 @@ def _stamp_column(table: Table, headings: list[Heading]) -> Heading | None:
     return None
 
 
-def _companion(table: Table, headings: list[Heading], main: str) -> list[str]:
-    """The column that completes the stamps: times of day for dates, or offsets that vary."""
-    stamps = table.cells(main)[:_SAMPLE]
-    timed = pc.any(pc.match_substring_regex(stamps, r"[1-9]\d?:\d|:\d?[1-9]")).as_py()
-    for heading in headings:
-        cells = table.columns[heading.name][:_SAMPLE]
-        if heading.name == main or len(pc.unique(cells)) == 1:
-            continue
-        if timed and heading.says(words.ZONE) and _OFFSET.match(str(cells[0])):
-            return [heading.name]
-        # A daily table may give the time of each day's peak.
-        is_clock = re.match(r"\d\d?[:h]\d\d", str(cells[0])) and len(pc.unique(stamps)) < len(
-            stamps
-        )
-        if not timed and is_clock and not heading.says(words.END):
-            return [heading.name]
-    return []
+def _companions(table: Table, headings: list[Heading], main: str) -> list[str]:
+    """The columns that complete the stamps: times of day for dates, or offsets that vary."""
+    texts = [each for each in headings if each.name != main and not table.is_numeric(each.name)]
+    firsts = {
+        heading: cells[0].as_py()
+        for heading in texts
+        if len(cells := pc.unique(table.sample(heading.name))) > 1
+    }
+    if not firsts:
+        return []
+    stamps = table.sample(main)
+    if pc.any(pc.match_substring_regex(stamps, r"[1-9]\d?:\d|:\d?[1-9]")).as_py():
+        zones = [each for each in firsts if each.says(words.ZONE)]
+        found = [x for x in zones if _OFFSET.match(firsts[x]) or _BARE_OFFSET.match(firsts[x])]
+    elif len(pc.unique(stamps)) < len(stamps):  # or else the times are those of each day's peak
+        clocks = [each for each in firsts if re.match(r"\d\d?[:h]\d\d", firsts[each])]
+        found = sorted(clocks, key=lambda each: each.says(words.END))
+    else:
+        return []
+    halves = [each for each in firsts if plain(firsts[each]) in ("am", "pm")]
+    return [each.name for each in found[:1] + halves[:1]]
+
+
+def _closing_days(stamps: pd.DatetimeIndex) -> pd.DatetimeIndex:
+    """The stamps, with an end of 00:00 moved on a day where it follows its own date's evening."""
+    back = -stamps.diff()
+    closes = (stamps == stamps.normalize()) & (back >= DAY - HOUR) & (back < DAY)
+    return stamps.where(~closes, stamps + DAY)
 
 
 def _from_parts(table: Table, headings: list[Heading]) -> tuple[pd.DatetimeIndex, list[str]]:
@@ -143,5 +160,6 @@ def _part(table: Table, name: str, highest: int) -> np.ndarray:
 
 
 def _has_hour_24(table: Table, columns: list[str]) -> bool:
-    cells = table.columns[columns[-1]][:_SAMPLE].cast("string")
-    return bool(pc.any(pc.match_substring_regex(cells, r"(^|[ T])24:00")).as_py())
+    return table.is_text(columns[-1]) and bool(
+        pc.any(pc.match_substring_regex(table.sample(columns[-1]), r"^([^:]*[ T])?24:00")).as_py()
+    )

@@ -11,6 +11,10 @@ _ELECTRIC = re.compile(
     r"(?:(k|kilo|mega)[ _-]?|([mg]))?(?:watts?|w)([-·*_ ]?h(?:ours?|r)?)?"
     r"(?:ac|dc)?(?![a-z]| ?/ ?(?!day|d\b|interval))"
 )
+# A factor before the unit, as in "(0.1 kWh)". Chinese portals count in ten thousands.
+_FACTOR = re.compile(r"([(\[][x×*]? ?(?P<share>0[.,]0*1)|万) ?[kmg]?wh?[)\]]?$")
+# Milli or mega? Ten times the value, or a tenth of it?
+_UNSURE = re.compile(r"(?<![A-Za-z])mWh?\b|[x×*] ?10+ ?[kMG]?W|(?i:watt.?(min|sec))")
 _PER_AREA = re.compile(
     r"(?<![a-z])(k[ _]?|m|)(wh|w-hr|w|j)[ _/*.·]*(?:per[ _])?(c?)m"
     r"(?:[ ^*-]*2|[^a-z0-9]|.?[)\]]|$)"
@@ -60,7 +64,11 @@ class Heading:
 
     @property
     def electric(self) -> Unit | None:
-        return None if self.per_area else electric_unit(self.text)
+        unit = None if self.per_area else electric_unit(self.text)
+        if unit and (factor := _FACTOR.search(self.text)):
+            size = float((factor["share"] or "1e4").replace(",", "."))
+            return Unit(f"units of {size:g} {unit.symbol}", size * unit.size, unit.is_energy)
+        return unit
 
     @property
     def per_area(self) -> Unit | None:
@@ -72,6 +80,10 @@ class Heading:
         size = _PREFIXES[prefix] * (1e4 if centi else 1) / (3600 if base == "j" else 1)
         symbol = f"{prefix.replace('m', 'M')}{base.replace('-hr', 'h').capitalize()}/{centi}m²"
         return Unit(symbol, size, base != "w")
+
+    @property
+    def has_unsure_unit(self) -> bool:
+        return _UNSURE.search(self.name) is not None
 
     @property
     def has_other_unit(self) -> bool:

@@ -10,7 +10,7 @@ import pandas as pd
 from pvcore.files import plain
 from pvcore.pv.reading import production, splitting, weather
 from pvcore.pv.reading.clock import NothingToReadError
-from pvcore.pv.reading.headings import Unit, headings_of
+from pvcore.pv.reading.headings import Heading, Unit
 from pvcore.pv.reading.rows import Rows
 from pvcore.pv.reading.timing import Timed
 from pvcore.pv.stamps import DAY
@@ -69,7 +69,9 @@ def _of_series(series: dict[str, Timed], wishes: Wishes) -> _Content:
     """A long table: the production that is asked for or plain to see, and any weather."""
     first = next(iter(series.values())).table
     single = {
-        name: headings_of(x.table)[0] for name, x in series.items() if x.table.names == [name]
+        name: Heading.of(name, x.table.units[name])
+        for name, x in series.items()
+        if name in x.table.units
     }
     likely = [each.name for each in production.likeliest(list(single.values()), wishes.unit)]
     rest = [heading for name, heading in single.items() if name not in likely]
@@ -108,7 +110,10 @@ def _named(name: str, names: list[str], source: str) -> str:
 def _of_plant(whole: Timed, wishes: Wishes) -> _Content:
     devices = splitting.devices(whole.table, whole.stamps)
     if not devices:
-        return _of_device(whole, wishes)
+        content = _of_device(whole, wishes)
+        if "power" in content.frame:
+            splitting.require_one_device(content.rows.table, content.rows.stamps)
+        return content
     found = [_of_device(whole.take(rows), wishes, may_be_empty=True) for rows in devices]
     found = [each for each in found if "power" in each.frame] or [_of_device(whole, wishes)]
     if len(found) == 1:

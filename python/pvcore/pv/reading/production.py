@@ -80,10 +80,12 @@ def measure(rows: Rows, heading: Heading, unit: Unit | None, counter: bool | Non
     unit = unit or _stated_unit(rows, heading)
     if unit is None:
         raise UnclearProductionError(
-            f"{rows.table.source} does not give the unit of {heading.name!r}; "
+            f"{rows.table.source} does not plainly give the unit of {heading.name!r}; "
             "say which with --unit (unit= in Python): W, kW, MW, Wh, kWh or MWh"
         )
     readings = _readings(rows, heading, unit)
+    if _counts_down(readings):
+        readings, unit = -readings, replace(unit, symbol=f"{unit.symbol}, with its sign reversed")
     if counter and not unit.is_energy:
         raise ValueError(f"a counter holds energy, but {heading.name!r} is in {unit.symbol}")
     if unit.is_energy and (rows.is_counter(heading, readings) if counter is None else counter):
@@ -128,7 +130,7 @@ def _stated_unit(rows: Rows, heading: Heading) -> Unit | None:
     # Beside pvlib's names for the weather, these two are pvcore's own.
     if heading.text in ("power", "energy") and rows.table.find("ghi", "poa_global"):
         return electric_unit("kW" if heading.text == "power" else "kWh")
-    return heading.electric
+    return None if heading.has_unsure_unit else heading.electric
 
 
 def _cell_units(rows: Rows, name: str) -> dict[str, Unit]:
@@ -156,6 +158,13 @@ def _readings(rows: Rows, heading: Heading, unit: Unit) -> pd.Series:
         sizes[pc.ends_with(cells, symbol).to_numpy(zero_copy_only=False)] = units[symbol].size
     scaled = replace(rows.table, columns={heading.name: pa.array(values * sizes / 1000)})
     return replace(rows, table=scaled).readings(heading.name)
+
+
+def _counts_down(readings: pd.Series) -> bool:
+    """Whether a meter counts generation as negative, and a little standby draw as positive."""
+    if readings.sum() >= 0 or readings.index[-1] - readings.index[0] < DAY / 2:
+        return False
+    return -readings.quantile(0.1) > 20 * max(readings.max(), 0) and readings.nunique() > 10
 
 
 def _whole(alike: list[Production]) -> Production | None:

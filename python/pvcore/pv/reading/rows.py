@@ -66,8 +66,9 @@ class Rows:
         by_stamp = readings.groupby(level=0)
         differing = (by_stamp.max() > by_stamp.min()).sum()
         if differing > max(_MOST_CONFLICTS * (by_stamp.max() != 0).sum(), 1):
+            hint = "write the time of day like 13:00, or " * self.stamps.is_normalized
             raise ValueError(
-                f"{self.table.source} has different values of {name!r} for the same times; "
+                f"{self.table.source} has different values of {name!r} for the same times; {hint}"
                 "if the rows are of several inverters, name these in a column 'inverter'"
             )
         return by_stamp.mean()

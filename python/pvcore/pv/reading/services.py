@@ -60,6 +60,10 @@ def recognise(table: Table) -> Service:
         return Service("PVGIS", "UTC", "instant", shift, _PVGIS, typical=True)
     if table.find("ALLSKY_SFC_SW_DWN"):
         return _nasa_power(table)
+    if table.find("# Observation period"):
+        if "Universal time" not in _text(table):
+            raise ValueError(f"{table.source} is in true solar time; download it in universal time")
+        return Service("CAMS", "UTC", "start", names=_CAMS)
     if table.find("YYYYMMDD") and table.find("# STN", "STN"):
         return Service("KNMI", "UTC", "end" if table.find("HH", "H") else "start", names=_KNMI)
     if table.find("MESS_DATUM"):
@@ -143,6 +147,8 @@ _PVGIS |= {
 }
 _NASA_POWER = {"ALLSKY_SFC_SW_DWN": "ghi", "ALLSKY_SFC_SW_DNI": "dni", "ALLSKY_SFC_SW_DIFF": "dhi"}
 _NASA_POWER |= {"T2M": "temp_air", "WS10M": "wind_speed", "RH2M": "relative_humidity"}
+_CAMS = {"Observation period": "time", "GHI": "ghi (Wh/m2)"}
+_CAMS |= {"BNI": "dni (Wh/m2)", "DHI": "dhi (Wh/m2)"}
 _KNMI = {"STN": "station", "YYYYMMDD": "", "HH": "hour", "H": "hour"}
 _KNMI |= {"Q": "ghi (J/cm2)", "U": "relative_humidity", "UG": "relative_humidity"}
 _KNMI |= dict.fromkeys(["T", "TG"], "temp_air (0.1 °C)")

@@ -19,11 +19,40 @@ def devices(table: Table, stamps: pd.DatetimeIndex) -> list[np.ndarray]:
     """The rows of each inverter."""
     for heading in headings_of(table):
         named = heading.says(words.DEVICE) or heading.words == "id"
-        if (named or _names_devices(table, heading.name)) and _is_key(table, heading, stamps):
+        if _is_key(table, heading, stamps) and (named or _names_devices(table, heading.name)):
             groups = _groups(table, heading.name)
             if len(groups) > 1:
                 return [rows for name, rows in groups.items() if not is_total(name)]
     return []
+
+
+def require_one_device(table: Table, stamps: pd.DatetimeIndex) -> None:
+    """Refuses rows that run side by side under labels, which may be parts, wholes or versions."""
+    repeated = _repeat(stamps)
+    for heading in headings_of(table):
+        kind = table.kind(heading.name)
+        could_label = kind is Kind.WORD or (kind is Kind.NUMBER and repeated)
+        if not could_label or heading.says(words.STATUS) or heading.electric:
+            continue
+        groups = _groups(table, heading.name)
+        if len(groups) > 1 and _side_by_side([ticks(stamps)[rows] for rows in groups.values()]):
+            raise ValueError(
+                f"{table.source} has rows for {', '.join(map(repr, list(groups)[:5]))} at the same "
+                f"times, in column {heading.name!r}; head that column 'inverter' to add them up, "
+                "or 'plant' to choose one with --column"
+            )
+
+
+def _side_by_side(groups: list[np.ndarray]) -> bool:
+    """Whether the groups' rows come together, as opposed to in turn."""
+    steps = np.concatenate([np.diff(np.unique(times)) for times in groups])
+    if not len(steps):
+        return False
+    sizes, times = list(map(len, groups)), np.concatenate(groups)
+    order = np.argsort(times, kind="stable")
+    changes = np.diff(np.repeat(np.arange(len(groups)), sizes)[order]) != 0
+    together = changes & (np.diff(times[order]) < 0.2 * np.quantile(steps, 0.1) / len(groups))
+    return together.sum() >= max(0.8 * (len(times) - max(sizes)), 2)
 
 
 def series(table: Table, stamps: pd.DatetimeIndex) -> dict[str, tuple[Table, np.ndarray]]:
@@ -39,23 +68,29 @@ def series(table: Table, stamps: pd.DatetimeIndex) -> dict[str, tuple[Table, np.
         groups = _groups(table, heading.name)
         if value and groups and not heading.says(words.DEVICE):
             return {
-                name: (_one_column(table.take(rows), value, name, unit), rows)
+                name: (_quantity(table.take(rows), value, name, unit), rows)
                 for name, rows in groups.items()
             }
         of_devices = heading.says(words.DEVICE) or _names_devices(table, heading.name)
         if len(groups) > 1 and not of_devices and _repeat(stamps):
             return {name: (table.take(rows), rows) for name, rows in groups.items()}
     if value and unit and not devices(table, stamps):
-        return {value: (_one_column(table, value, value, unit), np.arange(len(table)))}
+        return {value: (_quantity(table, value, value, unit), np.arange(len(table)))}
     return {}
 
 
-def _one_column(table: Table, value: str, name: str, unit: str | None) -> Table:
+def _quantity(table: Table, value: str, name: str, unit: str | None) -> Table:
+    """One quantity under its own name, beside the labels that may tell its devices apart."""
     symbols = set(table.text(unit)) - {""} if unit else {table.units.get(value, "")}
     if len(symbols) > 1:
         raise ValueError(f"{table.source} gives {name!r} in several units: {sorted(symbols)}")
     symbol = "".join(symbols) or value.partition("(")[2].rstrip(")")
-    return replace(table, columns={name: table.columns[value]}, units={name: symbol})
+    labels = {
+        heading.name: table.columns[heading.name]
+        for heading in headings_of(table)
+        if table.kind(heading.name) is Kind.WORD or heading.says(words.DEVICE)
+    }
+    return replace(table, columns=labels | {name: table.columns[value]}, units={name: symbol})
 
 
 def _is_key(table: Table, heading: Heading, stamps: pd.DatetimeIndex) -> bool:
@@ -69,11 +104,11 @@ def _is_key(table: Table, heading: Heading, stamps: pd.DatetimeIndex) -> bool:
 
 
 def _repeat(stamps: pd.DatetimeIndex) -> bool:
-    return stamps.nunique() < 0.9 * len(stamps)
+    return not stamps.is_unique and stamps.nunique() < 0.9 * len(stamps)
 
 
 def _names_devices(table: Table, name: str) -> bool:
-    names = pc.unique(table.columns[name][:100].cast(pa.string()).drop_null()).to_pylist()
+    names = pc.unique(table.sample(name)[:100]).to_pylist()
     return all(Heading.of(each).says(words.DEVICE) and len(each) < 16 for each in names)
 
 

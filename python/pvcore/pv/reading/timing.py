@@ -1,6 +1,7 @@
 """From tables of one layout to one table whose stamps have a zone."""
 
 import datetime
+import itertools
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -64,7 +65,9 @@ def timed(sources: list[tuple[Table, Service]], tz: Zone | None, time: str | Non
     readings = {name: cells for name, cells in joined.columns.items() if name not in clock.columns}
     label = sources[0][1].label or ("end" if _marks_end(clock) else None)
     every = stamps[0].append(stamps[1:]) if stamps[1:] else stamps[0]
-    dates_only = every.tz is None and ":" not in str(joined.columns[clock.columns[-1]][0])
+    dates_only = every.tz is None and all(
+        ":" not in str(joined.columns[x][0]) for x in clock.columns
+    )
     return Timed(replace(joined, columns=readings), every, zones[0], label, dates_only)
 
 
@@ -77,16 +80,10 @@ def _clocks(tables: list[Table], time: str | None) -> list[Clock]:
     """One file may settle the order of day and month for the others."""
     try:
         return [read_clock(table, time) for table in tables]
-    except AmbiguousDatesError as doubt:
-        readings = []
-        for order in (True, False):
-            try:
-                readings.append([read_clock(replace(x, day_first=order), time) for x in tables])
-            except ValueError:
-                continue
-        if len(readings) != 1:
-            raise doubt from None
-        return readings[0]
+    except AmbiguousDatesError:
+        clock = read_clock(Table.join(tables), time)
+    bounds = np.cumsum([0, *map(len, tables)])
+    return [replace(clock, stamps=clock.stamps[a:b]) for a, b in itertools.pairwise(bounds)]
 
 
 def _zone(table: Table, clock: Clock, service: Service, tz: Zone | None) -> Zone:

@@ -25,13 +25,16 @@ DAY_OF_YEAR = _any_of("^(doy|day_of_year)$")
 HOUR = _any_of("^(hour|hr|hh|stunde|uur|heure|hora|ora|godzina)(_ending)?$")
 MINUTE = _any_of("^(minute|min|minuut|minuto|minuta)$")
 END = _any_of("<end> ending <until> <to> <bis> <ende> endzeit eind <tot> <fin> <fine> hasta <fim>")
-ZONE = _any_of("time_?zone <tz> zeitzone tijdzone fuseau zona_horaria fuso strefa_czas")
+ZONE = _any_of(
+    "time_?zone <tz> ^(utc_)?offset$ zeitzone tijdzone fuseau zona_horaria fuso strefa_czas"
+)
 
 # Production
 SOURCE = _any_of("<pv <fv> solar solaire photovolt fotovolt fotowolt zonne solcell")
 PRODUCTION = _any_of(
     "produ[cktzs] prodott <prod> generat generac generaz gerac gerad yield erzeug ertrag ertraeg",
     "opbreng opwek opgewek rendiment uzysk vyrob tuotanto <ac> <pac> <eac>",
+    "выработ генерац 発電 发电 發電 발전",
 )
 POWER = _any_of("power leistung vermogen puissance poten[czt] <moc> effekt vykon <pac> <ppv>")
 ENERGY = _any_of("energ yield ertrag opbreng rendiment uzysk <eac> <e_(day|today|total) day_sum")
@@ -49,7 +52,8 @@ NOT_PRODUCTION = _any_of(
     "spezifisch efficien revenue income earning saving <cost price <co_2 status <state_of",
     "irrad radia strahl stral rayonn temp volt(age)?> spannung tension current_[a-z0-9]$ frequen",
     "zenith azimuth elevation angle (sun|load|operating|work)_hours",
-    "^solarenergy$ <gas> water kulutus spotreb fogyaszt forbrug",
+    "^solarenergy$ <gas> water <lux> <rad> kulutus spotreb fogyaszt forbrug",
+    "потреб 消費 消费 用电 用電 買電 売電 소비",
 )
 PART = _any_of(
     "<dc <pdc <ppv> <epv> mppt tracker string phase <phs <l_[123]> <(pv|ac|pac)_[0-9]+>",
@@ -69,7 +73,9 @@ SERIES = _any_of(
     "plant <site station anlage system <name>",
 )
 IDENTIFIER = _any_of("<id> <no> <nr> number nummer numero <key> <sn> serial")
-STATUS = _any_of("stat[eu] mode> error fault alarm event zustand model firmware version")
+STATUS = _any_of(
+    "stat[eu] mode> error fault alarm event zustand model firmware version qualit flag"
+)
 VALUE = _any_of("^(state|value|val|reading|wert|messwert|waarde|valeur|valor|valore|wartosc)$")
 UNIT = _any_of("^(units?|unit_of_measurement|einheit|eenheid|unite|unidad|unita)$")
 
@@ -78,10 +84,12 @@ NOT_A_READING = _any_of(
     "^column_[0-9]+$ <id> <no> <nr> number index station <stn> <lat> latitude <lon> longitude",
     "^record$ altitude ^elevation$ flag source uncert quality <qn> <qc> <int> ^eor$",
 )
-LIGHT = _any_of("irrad irragg radia strahl stral rayonn insolat ensoleill naslonecz promieniow")
+LIGHT = _any_of(
+    "irrad irragg radia <rad> strahl stral rayonn insolat ensoleill naslonecz promieniow"
+)
 NOT_SUNLIGHT = _any_of(
     "clear terrestrial <toa> <top> extra long_?wave thermal infra <uv <net> reflect <up upward",
-    "<rear> <back> <max <min> duration dauer hours temp heat flux",
+    "<rear> <back> <max <hi> <min> duration dauer hours temp heat flux",
 )
 QUANTITIES = {
     "poa_global": [
@@ -120,9 +128,10 @@ NOT_QUANTITY = {
     "temp_air": _any_of(
         "modul panel cell zell inverter intern <ipm> sink radiator batter cabinet device dew",
         "taupunkt dauw apparent feel soil boden ground surface <sea> water wet <max <min <tempo>",
+        "indoor inside innen binnen interieur <room>",
     ),
     "wind_speed": _any_of("dire[cz] richt gust <boe rafale <max <min"),
-    "relative_humidity": _any_of("specific absolute soil <max <min"),
+    "relative_humidity": _any_of("specific absolute indoor inside innen soil <max <min"),
 }
 OTHER_WEATHER = _any_of(
     "cloud wolk nuage nubos rain regen precip niederschlag neerslag pluie snow schnee sneeuw neige",
