@@ -65,12 +65,8 @@ def test_scenarios_are_correlated_by_time_and_not_by_position():
     np.testing.assert_allclose(np.cov(scenarios), correlation(hours[:, None] - hours), atol=0.04)
 
 
-def test_no_draws_are_an_empty_table():
-    assert PERSISTENCE.draw(np.arange(50.0), 0, np.random.default_rng(0)).shape == (50, 0)
-
-
 def test_the_copula_is_recovered_from_its_own_draws():
-    scores = PERSISTENCE.draw(np.arange(60_000.0), 1, np.random.default_rng(0))[:, 0]
+    scores = PERSISTENCE.paths(np.arange(60_000.0)).draw(1, np.random.default_rng(0))[:, 0]
     scores[np.arange(len(scores)) % 24 < 10] = np.nan
     shares, lags = Persistence.fit(scores, np.ones(len(scores)), 1).shares, np.array([1, 3, 24, 72])
     fitted = np.exp(-lags[:, None] / TIMESCALES) @ shares
@@ -115,7 +111,7 @@ def test_answers_repeat_unless_another_seed_is_given():
 def test_a_forecast_made_of_scenarios_keeps_their_dependence():
     forecast = normal_forecast(TIMES[:24])
     together = np.tile(np.random.default_rng(0).normal(size=4000), (24, 1))
-    joined = pv.Forecast.from_scenarios(forecast.timeline, forecast.at_scores(together))
+    joined = pv.Forecast.from_scenarios(forecast.timeline, 10 + together)
     np.testing.assert_allclose(joined.std(), 1, atol=0.05)
     assert joined.energy().std().iloc[0] == pytest.approx(24, rel=0.05)
     assert joined.sample(5).std().max() < 1e-9

@@ -17,8 +17,8 @@ USUAL = WEATHER[["ghi", "temp_air"]]
 
 def plant_of(weather, power):
     history = prepare_history(SITE, weather, power)
-    plant = Plant.fit(SITE, history)
-    return plant, [finding.kind for finding in plant.findings(SITE, history)]
+    plant = Plant.fit(history)
+    return plant, [finding.kind for finding in plant.findings(history)]
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,7 @@ def placed(weather, timing=HOURLY):
 def round_trip(weather, timing=HOURLY):
     placement = placed(weather, timing)
     assert placement.index.equals(weather.index)
-    return placement.restore(placement.weather[["ghi"]].to_numpy())[:, 0]
+    return placement.restore(placement.weather["ghi"])
 
 
 @pytest.mark.parametrize(
@@ -42,7 +42,7 @@ def round_trip(weather, timing=HOURLY):
 def test_rows_of_the_models_step_come_back_as_they_went(weather):
     np.testing.assert_allclose(round_trip(weather), weather["ghi"])
     assert placed(weather).same_step
-    assert len(placed(weather).weather) < 1000
+    assert len(placed(weather).sun) < 1000
 
 
 @pytest.mark.parametrize("step", [15 * MINUTE, 3 * HOUR, DAY])
@@ -54,7 +54,8 @@ def test_another_step_keeps_each_rows_mean(given, step):
 
 
 def test_a_days_light_is_shared_out_by_the_sun():
-    hourly = placed(WEATHER.resample("D").mean()).weather
+    placement = placed(WEATHER.resample("D").mean())
+    hourly = pd.DataFrame(placement.weather, placement.sun.starts)
     assert hourly.index.equals(WEATHER.index)
     assert (hourly["ghi"].between_time("20:00", "05:00") == 0).all()
     assert hourly["ghi"].corr(WEATHER["ghi"]) > 0.95
@@ -69,7 +70,7 @@ def test_a_finer_row_without_weather_is_nan_and_spares_its_neighbours():
 def test_end_labels():
     placement = placed(WEATHER.shift(freq=HOUR), Timing(HOUR, "end"))
     assert placement.starts.equals(WEATHER.index)
-    np.testing.assert_array_equal(placement.weather, WEATHER)
+    np.testing.assert_array_equal(placement.weather["ghi"], WEATHER["ghi"])
 
 
 def test_a_typical_year_made_of_several():

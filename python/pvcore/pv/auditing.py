@@ -8,7 +8,7 @@ import pandas as pd
 from pvcore.pv.findings import runs
 from pvcore.pv.forecast import Forecast
 from pvcore.pv.history import History, Timing, prepare_history
-from pvcore.pv.learners import LEVELS
+from pvcore.pv.levels import LEVELS
 from pvcore.pv.model import PlantModel
 from pvcore.pv.scoring import measured_energy
 

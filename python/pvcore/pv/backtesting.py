@@ -1,14 +1,15 @@
 """How good a model's forecasts would have been, rolling forward through a plant's history."""
 
-from collections.abc import Callable
 from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
+from pvcore._progress import Progress
 from pvcore.pv.checking import all_findings
 from pvcore.pv.history import History, prepare_history
 from pvcore.pv.model import PlantModel
+from pvcore.pv.scenarios import check_count
 from pvcore.pv.scoring import Backtest
 from pvcore.pv.site import Site
 
@@ -21,15 +22,14 @@ def backtest(
     power: pd.Series | pd.DataFrame,
     folds: int = 4,
     start: str | pd.Timestamp | None = None,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress = None,
 ) -> Backtest:
     """Cut the days from `start` into `folds`, and forecast each from a fit on all that came before.
 
     `model` gives the settings; it need not be fitted, and is not changed. By default `start`
     leaves half of the history, and at most a year, for the first fit.
     """
-    if not isinstance(folds, int | np.integer) or folds < 1:
-        raise ValueError(f"folds must be a whole number of at least 1, not {folds!r}")
+    check_count(folds, "folds")
     history = prepare_history(model.site, weather, power, model.label)
     learner = PlantModel(**{**model.get_params(), "label": "start"})
     parts = []
@@ -45,14 +45,13 @@ def backtest(
         pd.concat(part.predictions for part in parts),
         pd.concat(part.quantiles for part in parts),
         pd.concat(part.daily for part in parts),
-        all_findings(model.site, history),
+        all_findings(history),
     )
 
 
 def _cuts(site: Site, history: History, folds: int, start: str | pd.Timestamp | None) -> list[int]:
     """The first row of each fold, and the end. The folds have equally many days with data."""
-    index = history.power.index
-    dates = (index + history.step / 2).tz_localize(None).normalize()
+    dates = pd.DatetimeIndex(history.sun.dates.astype("M8[D]"))
     days = dates[history.usable].unique()
     if start is None:
         first = int(np.clip(len(days) // 2, *FIRST_FIT))
@@ -65,4 +64,4 @@ def _cuts(site: Site, history: History, folds: int, start: str | pd.Timestamp | 
             f"its {folds} folds, but has {min(first, len(days))} and {max(len(days) - first, 0)}"
         )
     firsts = [part[0] for part in np.array_split(days[first:].to_numpy(), folds)]
-    return [*dates.searchsorted(firsts), len(index)]
+    return [*dates.searchsorted(firsts), len(dates)]

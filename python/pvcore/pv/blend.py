@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import special
-from scipy.optimize import minimize
 
-from pvcore.pv.learners import LEVELS, MIDDLE, NAMES, SCORES, widened
+from pvcore.pv.learners import NAMES
+from pvcore.pv.levels import LEVELS, MIDDLE, SCORES, widened
 
 MOST_ROWS = 6000
 TWILIGHT = 0.04  # the sine of a sun so low that its rows, mostly zeros, say nothing of the rest
@@ -21,6 +20,7 @@ WEIGHT_DAYS, STRETCH_DAYS, CUE_DAYS = 100, 200, 500
 # The upper bounds of the intervals that are calibrated; the others follow by interpolation. Both
 # sides stretch alike, as the side on which a fold happened to drift says nothing of the next.
 ANCHORS = np.searchsorted(LEVELS, [0.7, 0.95])
+SHARES = np.array([np.interp(abs(SCORES), SCORES[ANCHORS], unit) for unit in np.eye(len(ANCHORS))])
 SOFTNESS = 0.15  # of the step that says whether a row is covered, in the logarithm of the width
 MOST_STRETCH = np.log(4)
 
@@ -63,9 +63,8 @@ class Blend:
     def apply(self, quantiles: np.ndarray, cues: np.ndarray) -> np.ndarray:
         """From learners × rows × levels to rows × levels."""
         mixed = self._mixed(quantiles)
-        shares = [np.interp(np.abs(SCORES), SCORES[ANCHORS], unit) for unit in np.eye(len(ANCHORS))]
         logs = np.clip(
-            self._design(cues) @ (self.stretches.T @ shares), -MOST_STRETCH, MOST_STRETCH
+            self._design(cues) @ (self.stretches.T @ SHARES), -MOST_STRETCH, MOST_STRETCH
         )
         median = mixed[:, [MIDDLE]]
         return np.sort(median + (mixed - median) * np.exp(logs))
@@ -93,6 +92,8 @@ def _best_weights(
     quantiles: np.ndarray, output: np.ndarray, usual: np.ndarray, pull: float
 ) -> np.ndarray:
     """The weights of least pinball loss; the more they gain, the further they leave `usual`."""
+    from scipy.optimize import minimize
+
     inner = slice(3, -3, 2)
     errors = (output[:, None] - quantiles[:, :, inner]).reshape(len(quantiles), -1)
     levels = np.tile(LEVELS[inner], len(output))
@@ -117,6 +118,9 @@ def _fit_stretch(
     days: int,
 ) -> np.ndarray:
     """A smooth quantile regression of the stretch that would just have reached each row."""
+    from scipy.optimize import minimize
+    from scipy.special import expit
+
     median = mixed[:, MIDDLE]
     reach = np.where(output > median, mixed[:, anchor], mixed[:, -1 - anchor]) - median
     needed = np.log((np.abs(output - median) + 1e-12) / (np.abs(reach) + 1e-6))
@@ -127,7 +131,7 @@ def _fit_stretch(
     def loss(line: np.ndarray) -> tuple[float, np.ndarray]:
         excess = (needed - design @ line) / SOFTNESS
         value = SOFTNESS * np.mean(np.logaddexp(0, excess) - tail * excess)
-        slope = (tail - special.expit(excess)) @ design / len(excess)
+        slope = (tail - expit(excess)) @ design / len(excess)
         return value + pull @ (line - usual) ** 2 / 2, slope + pull * (line - usual)
 
     return minimize(loss, usual, jac=True, method="BFGS", tol=1e-3 * tail).x

@@ -3,15 +3,16 @@
 from functools import cached_property
 
 import numpy as np
-from scipy import special
 
 from pvcore._arrays import Floats
 from pvcore.learn.distributions import Distribution, Quantiles
+from pvcore.pv.levels import level_of
 
 # Normal scores at which the quantile function is tabulated, for moments and for scenarios.
 REACH, SCORE_STEP = 4.0, 0.125
 SCORES = np.arange(-REACH, REACH + SCORE_STEP, SCORE_STEP)
-MASSES = special.softmax(-(SCORES**2) / 2)
+LEVELS = level_of(SCORES)
+MASSES = np.exp(-(SCORES**2) / 2) / np.exp(-(SCORES**2) / 2).sum()
 
 
 class Bounded(Distribution):
@@ -25,29 +26,17 @@ class Bounded(Distribution):
         return len(self._free)
 
     def mean(self) -> Floats:
-        return np.minimum(self._table @ MASSES, self._top)
+        return np.minimum(self.table @ MASSES, self._top)
 
     def std(self) -> Floats:
-        return np.sqrt((self._table - self.mean()[:, None]) ** 2 @ MASSES)
-
-    def varies(self) -> np.ndarray:
-        """Whether each row can be anything but 0."""
-        return self._table[:, -1] > 0
-
-    def at_scores(self, rows: np.ndarray, scores: Floats) -> Floats:
-        """The values of `rows` at rows × n standard normal scores."""
-        place = (np.clip(scores, -REACH, REACH - 1e-4) + REACH) / SCORE_STEP
-        knot = place.astype(np.intp)
-        place -= knot
-        knot += rows[:, None] * len(SCORES)
-        lower = self._table.take(knot)
-        return lower + place * (self._table.ravel()[1:].take(knot) - lower)
+        return np.sqrt((self.table - self.mean()[:, None]) ** 2 @ MASSES)
 
     @cached_property
-    def _table(self) -> Floats:
+    def table(self) -> Floats:
+        """Rows × `SCORES`."""
         table = np.empty((len(self), len(SCORES)))
         for first in range(0, len(SCORES), 8):  # a few at a time, as there may be a million rows
-            table[:, first : first + 8] = self.quantile(special.ndtr(SCORES[first : first + 8]))
+            table[:, first : first + 8] = self.quantile(LEVELS[first : first + 8])
         return table
 
     def _value(self, scores: Floats) -> Floats:

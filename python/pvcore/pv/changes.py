@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy.ndimage import median_filter
 
 from pvcore.pv.physics import Physics, fit_to_sky
-from pvcore.pv.site import Site
 from pvcore.pv.sky import Sky
+from pvcore.pv.sun import Sun
+from pvcore.pv.windows import moving_median
 
 WINDOW = 30  # days compared on each side
 FEWEST_DAYS = 7
@@ -42,12 +42,11 @@ def to_present(index: pd.DatetimeIndex, changes: list[Change]) -> np.ndarray:
 
 
 def fit_with_changes(
-    site: Site, weather: pd.DataFrame, sky: Sky, power: np.ndarray
+    sun: Sun, sky: Sky, power: np.ndarray, in_plane: bool
 ) -> tuple[Physics, list[Change]]:
     """The physical model of the plant as it is now, and the changes that led there."""
-    in_plane = "poa_global" in weather
-    physics = fit_to_sky(site, sky, power, in_plane)
-    days = _Days(weather.index, power, sky)
+    physics = fit_to_sky(sun.site, sky, power, in_plane)
+    days = _Days(sun.starts, power, sky)
     expected = physics.power(sky)
     telling = days.telling(expected)
     steps = _sudden_steps(days.yields(expected)[telling])
@@ -58,7 +57,7 @@ def fit_with_changes(
         if turn:
             steps = _lasting_steps(days.yields(physics.power(sky))[telling], cuts)
         changes = [Change(days.starts[telling[cut]], factor) for cut, factor in steps.items()]
-        physics = fit_to_sky(site, sky, power * to_present(weather.index, changes), in_plane)
+        physics = fit_to_sky(sun.site, sky, power * to_present(sun.starts, changes), in_plane)
     return physics, changes
 
 
@@ -125,7 +124,7 @@ def _lasting_steps(yields: np.ndarray, cuts: list[int]) -> dict[int, float]:
         stretches = np.split(yields, cuts)
         levels = np.array([np.median(stretch) for stretch in stretches])
         lengths = np.array([len(stretch) for stretch in stretches])
-        wander = np.std(median_filter(yields - levels.repeat(lengths), WINDOW // 2))
+        wander = np.std(moving_median(yields - levels.repeat(lengths), WINDOW // 2))
         doubt = 1 / (1 + lengths / WANDER_DAYS)
         chance = wander * np.sqrt(doubt[1:] + doubt[:-1])
         needed = np.maximum(3 * chance, np.clip(6 * chance, SMALLEST, THICKEST_DUST))

@@ -10,7 +10,6 @@ from pvcore.pv.plant import Plant
 from pvcore.pv.site import Site
 from pvcore.pv.sky import light_columns
 from pvcore.pv.stamps import DAY, duration
-from pvcore.pv.sun import sun_over
 
 PLATEAU = 0.01  # how closely an inverter holds its limit
 
@@ -55,21 +54,21 @@ def check(
         f"{len(index):,} rows of {duration(history.step)} from {index[0]:%Y-%m-%d} to "
         f"{index[-1]:%Y-%m-%d}; {usable:,} can be trained on."
     )
-    return Checkup(summary, all_findings(site, history))
+    return Checkup(summary, all_findings(history))
 
 
-def all_findings(site: Site, history: History) -> list[Finding]:
+def all_findings(history: History) -> list[Finding]:
     """A history's own findings, and those that call for no repair."""
-    found = history.findings + _gaps(site, history) + _clipping(history) + _changes(site, history)
+    found = history.findings + _gaps(history) + _clipping(history) + _changes(history)
     if not light_columns(history.weather.columns):
         message = "The weather has no column named ghi, poa_global or dni, so its light is unknown."
         found += report("columns", message, history.power.index)
     return found
 
 
-def _gaps(site: Site, history: History) -> list[Finding]:
+def _gaps(history: History) -> list[Finding]:
     index = history.power.index
-    daylight = sun_over(site, index, history.step).clear > 20
+    daylight = history.sun.clear > 20
     message = "{} is missing or unusable on {{count}} of daylight ({{dates}})."
     found = report("gap", message.format("Power"), index[daylight & history.measured.isna()])
     return found + report("gap", message.format("Light"), index[daylight & ~history.has_weather])
@@ -89,8 +88,8 @@ def _clipping(history: History) -> list[Finding]:
     return report("clipping", message, power.index[flat])
 
 
-def _changes(site: Site, history: History) -> list[Finding]:
+def _changes(history: History) -> list[Finding]:
     try:
-        return Plant.fit(site, history).findings(site, history)
+        return Plant.fit(history).findings(history)
     except ValueError as error:
         return report("outage", f"No model can be fitted: {error}.", history.power.index)

@@ -7,7 +7,6 @@ the sky's diffuse light still wakes it at sunrise.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.ndimage import maximum_filter1d, minimum_filter1d
 
 from pvcore.pv.findings import runs
 from pvcore.pv.grids import Readings, grid_over, regrid
@@ -15,6 +14,7 @@ from pvcore.pv.site import Site
 from pvcore.pv.stamps import DAY, HOUR, TICK, from_ticks
 from pvcore.pv.sun import sun_over
 from pvcore.pv.values import peak_of
+from pvcore.pv.windows import around
 
 AWAKE = (0.01, 0.03)  # of the peak, and of the day's own
 MOST_ASLEEP = 2.5  # hours of daylight; a day that misses more has an outage, snow or a gap
@@ -40,8 +40,8 @@ def days_of(site: Site, readings: Readings, floor: float) -> Days:
         return NO_DAYS
     grid = grid_over(readings.spans, HOUR, readings.spans.starts[len(readings) // 2])
     values = np.nan_to_num(regrid(readings, grid, 0.01))
-    values = np.pad(values - minimum_filter1d(values, 25), 1)  # some sensors glow at night
-    awake = np.maximum(AWAKE[0] * peak_of(values), AWAKE[1] * maximum_filter1d(values, 25))
+    values = np.pad(values - around(values, 25).min(axis=0), 1)  # some sensors glow at night
+    awake = np.maximum(AWAKE[0] * peak_of(values), AWAKE[1] * around(values, 25).max(axis=0))
     firsts, stops = runs(values > awake)
     high = np.append(0, np.cumsum(values > floor))
     whole = (stops - firsts >= 3) & (firsts > 1) & (stops < len(values) - 1)

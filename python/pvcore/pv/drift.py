@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.ndimage import distance_transform_edt, gaussian_filter1d, median_filter
+
+from pvcore.pv.windows import around, moving_median
 
 SMOOTHING = 7.0  # days
 MEMORY = 180.0  # days in which the last level fades back to the usual one
@@ -28,10 +29,8 @@ class Drift:
         """The drift, and the level at each of these rows."""
         _, day = np.unique(days, return_inverse=True)
         weights = np.bincount(day, expected) + 1e-9
-        yields = median_filter(np.bincount(day, output) / weights, SPELL, mode="mirror")
-        actual, usual = (
-            gaussian_filter1d(x, SMOOTHING, mode="constant") for x in (yields * weights, weights)
-        )
+        yields = moving_median(np.bincount(day, output) / weights, SPELL, "reflect")
+        actual, usual = (_smoothed(x) for x in (yields * weights, weights))
         levels = np.log(np.clip(actual / usual, 0.25, 4))
         levels -= np.average(levels, weights=weights)
         seen = np.bincount(_day_of_year(days), minlength=YEAR) > 0
@@ -44,14 +43,20 @@ class Drift:
 
     def strangeness(self, days: np.ndarray) -> np.ndarray:
         """The further deviation, as a share of the output, in a season that the history lacks."""
-        gaps = distance_transform_edt(np.tile(~self.seen, 3))[YEAR:-YEAR]
-        return UNSEEN_WANDER * gaps[_day_of_year(days)]
+        seen, wanted = np.flatnonzero(np.tile(self.seen, 3)) - YEAR, _day_of_year(days)
+        after = np.searchsorted(seen, wanted)
+        return UNSEEN_WANDER * np.minimum(seen[after] - wanted, wanted - seen[after - 1])
 
     def _check_state(self) -> None:
         if self.seen.shape != (YEAR,) or self.seen.dtype != bool or not self.seen.any():
             raise ValueError("the seasons that the model has seen are malformed")
         if not np.isfinite([self.last_day, self.last_level, self.spread]).all():
             raise ValueError("the drift of the plant's yield is not a finite number")
+
+
+def _smoothed(daily: np.ndarray) -> np.ndarray:
+    offsets = np.arange(-4 * SMOOTHING, 4 * SMOOTHING + 1) / SMOOTHING
+    return np.einsum("k,kd", np.exp(-(offsets**2) / 2), around(daily, len(offsets), "constant"))
 
 
 def _day_of_year(days: np.ndarray) -> np.ndarray:

@@ -21,7 +21,7 @@ def draw_fan(forecast: "Forecast", actual: pd.Series | None, ax: Axes | None) ->
         from matplotlib import pyplot
 
         ax = pyplot.subplots(figsize=(10, 3.5), layout="constrained")[1]
-    spans, rows, _ = forecast.timeline.distinct()
+    spans, rows, _ = forecast.timeline.distinct
     values = forecast.quantile([0.05, 0.25, 0.5, 0.75, 0.95]).to_numpy()[rows]
     starts, ends = ticks(spans.starts), ticks(spans.ends)
     is_power = forecast.unit == "kW"

@@ -2,13 +2,13 @@
 
 import numpy as np
 import pandas as pd
-from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
 from pvcore.pv.clocks import agreement, lateness
 from pvcore.pv.findings import DataError, Finding, describe, report, runs, within
 from pvcore.pv.stamps import DAY, HOUR
 from pvcore.pv.sun import Sun
 from pvcore.pv.values import peak_of
+from pvcore.pv.windows import around, moving_sum
 
 MOST_AT_NIGHT = 0.1  # of the energy
 DEAD = 0.002  # of the peak
@@ -74,7 +74,7 @@ def night_output(
 ) -> np.ndarray:
     """Rows with real output more than an hour into the night."""
     near = 2 * -(-HOUR // step) + 1
-    deep = pd.Series(sun.night).rolling(near, center=True, min_periods=1).min().to_numpy() > 0
+    deep = around(sun.night, near).all(axis=0)
     rows = deep & (power.to_numpy() > 0.05 * peak)
     message = "Power is well above zero at night on {count} ({dates}); left out."
     found += report("spike", message, power.index[rows])
@@ -123,7 +123,7 @@ def dead_sensor(power: pd.Series, light: pd.Series, sun: Sun, found: list[Findin
         return np.zeros(len(power), bool)
     dead = (seen < 0.08 * clear) & (output > np.median(usual) * np.maximum(4 * seen, 0.1 * clear))
     # A forecast misses a day now and then, but not most days of a week, and not all the light.
-    lasting = maximum_filter1d(uniform_filter1d(dead.astype(float), 7, mode="constant"), 7) > 0.5
+    lasting = around(moving_sum(dead, 7), 7).max(axis=0) > 3
     dead = np.where(lasting, seen < 0.15 * clear, dead & (seen < 0.002 * clear))
     rows = dead[day] & both
     message = f"{light.name} is near zero while the plant produces ({{dates}}); left out."

@@ -1,15 +1,16 @@
 """What the learners are told of each interval: the sun, the light, and the weather around it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
-from scipy.ndimage import uniform_filter1d
 
 from pvcore.pv.grids import ratio
 from pvcore.pv.intake import LIGHT
-from pvcore.pv.sky import light_columns
-from pvcore.pv.sun import HOUR, Sun
+from pvcore.pv.sky import Weather, light_columns
+from pvcore.pv.stamps import HOUR
+from pvcore.pv.sun import Sun
+from pvcore.pv.windows import moving_sum
 
 DIM = 0.03  # kW/m² added to a clear sky, so that shares of it stay calm at dawn
 SCALE_FLOOR = 0.15  # of the plant's size, for the same reason
@@ -36,16 +37,22 @@ class Features:
         return len(self.scale)
 
 
-def sunlit_columns(weather: pd.DataFrame, sun: Sun) -> list[str]:
+def sunlit_columns(weather: Weather, sun: Sun) -> list[str]:
     """The columns that rise and set with the sun, and so say most as a share of a clear sky."""
-    size = weather.abs()
-    dark = size[sun.night].mean() < 0.05 * size[~sun.night].mean()
-    return [name for name in weather if name in LIGHT or dark[name]]
+
+    def is_dark_at_night(values: np.ndarray) -> bool:
+        known = ~np.isnan(values)
+        night = sun.night[known]
+        by_day, by_night = ratio(
+            np.bincount(night, abs(values[known]), 2), np.bincount(night, None, 2)
+        )
+        return by_night < 0.05 * by_day
+
+    return [name for name, values in weather.items() if name in LIGHT or is_dark_at_night(values)]
 
 
 def features_of(
-    weather: pd.DataFrame,
-    step: pd.Timedelta,
+    weather: Weather,
     sun: Sun,
     expected: np.ndarray,
     clear: np.ndarray,
@@ -53,10 +60,10 @@ def features_of(
     rows: np.ndarray,
 ) -> Features:
     """For `rows` of regular `weather`. Physics gives `expected`, and `clear` under a clear sky."""
-    around = _Surroundings(weather.index, step, sun)
+    around = _Surroundings(sun)
     sky = sun.clear / 1000
-    source = light_columns(weather.columns)
-    light = weather["ghi"].to_numpy() / 1000 if source == ["ghi"] else expected
+    source = light_columns(weather)
+    light = weather["ghi"] / 1000 if source == ["ghi"] else expected
     clearness = light / ((sky if source == ["ghi"] else clear) + DIM)
     scale = clear + SCALE_FLOOR
     earlier, later = around.neighbours(expected)
@@ -71,23 +78,27 @@ def features_of(
     if source:
         _add_light(table, around, clearness, half_day, day)
     if "temp_air" in weather:
-        _add_warmth(table, around, weather["temp_air"].to_numpy(), day)
+        _add_warmth(table, around, weather["temp_air"], day)
     described = ["temp_air", *(source if len(source) == 1 else [])]
-    for name in weather.columns.drop(described, errors="ignore"):
-        values = weather[name].to_numpy()
-        values = values / (sky + DIM) if name in sunlit else values
+    for name in (name for name in weather if name not in described):
+        values = weather[name] / (sky + DIM) if name in sunlit else weather[name]
         table.add(BLURRED if name in sunlit else SLOW, values)
         table.add(SLOW, around.mean(values, 5), around.rows_of(around.daily(values)))
 
     cues = [sun.up, sun.east, sun.east**2, around.rows_of(day)]
+    inputs = np.hstack(table.parts)
     return Features(
-        np.column_stack(table.columns),
-        np.column_stack([term[rows].astype(np.float32) for term in terms]),
+        inputs,
+        _cut(terms, rows),
         scale[rows],
-        np.column_stack([cue[rows].astype(np.float32) for cue in cues]),
-        around.dates[rows],
+        _cut(cues, rows),
+        sun.dates[rows],
         np.array(table.jitter),
     )
+
+
+def _cut(columns: Sequence[np.ndarray], rows: np.ndarray) -> np.ndarray:
+    return np.array(columns, np.float32).T[rows]
 
 
 class _Table:
@@ -95,39 +106,32 @@ class _Table:
 
     def __init__(self, rows: np.ndarray) -> None:
         self.rows = rows
-        self.columns: list[np.ndarray] = []
+        self.parts: list[np.ndarray] = []
         self.jitter: list[float] = []
 
     def add(self, jitter: float, *columns: np.ndarray) -> None:
-        self.columns += [column[self.rows].astype(np.float32) for column in columns]
+        self.parts.append(_cut(columns, self.rows))
         self.jitter += [jitter] * len(columns)
 
 
 class _Surroundings:
     """Means over nearby rows, weighted by daylight, that pass over gaps."""
 
-    def __init__(self, index: pd.DatetimeIndex, step: pd.Timedelta, sun: Sun) -> None:
-        self.hour = max(round(HOUR / step), 1)  # rows
+    def __init__(self, sun: Sun) -> None:
+        self.hour = max(round(HOUR / sun.step), 1)  # rows
         self.weights = sun.clear / 1000 + 1e-4
-        self.dates = (index + step / 2).tz_localize(None).to_numpy().astype("M8[D]").astype(int)
-        self.day = pd.factorize(self.dates)[0]
+        self.day = np.unique(sun.dates, return_inverse=True)[1]
 
     def mean(self, values: np.ndarray, hours: int) -> np.ndarray:
-        weights = np.where(np.isnan(values), 0, self.weights)
-        total, weight = (
-            uniform_filter1d(x, hours * self.hour | 1, mode="constant")
-            for x in (np.nan_to_num(values) * weights, weights)
-        )
-        return ratio(total, weight * (weight > 1e-9))
+        return ratio(*moving_sum(_weighted(values, self.weights), hours * self.hour | 1))
 
     def neighbours(self, values: np.ndarray, hours: int = 1) -> tuple[np.ndarray, np.ndarray]:
         """The values so many hours before and after; the row's own where these are missing."""
         return _shifted(values, hours * self.hour), _shifted(values, -hours * self.hour)
 
     def daily(self, values: np.ndarray, by_light: bool = True) -> np.ndarray:
-        weights = np.isfinite(values) * (self.weights if by_light else 1.0)
-        totals = np.bincount(self.day, np.nan_to_num(values) * weights)
-        return ratio(totals, np.bincount(self.day, weights))
+        products, weights = _weighted(values, self.weights if by_light else 1.0)
+        return ratio(np.bincount(self.day, products), np.bincount(self.day, weights))
 
     def rows_of(self, daily: np.ndarray) -> np.ndarray:
         return daily[self.day]
@@ -163,6 +167,14 @@ def _add_warmth(
     snow = np.convolve(np.nan_to_num(snowfall), [0, 1, 0.5, 0.25])[: len(mean)]
     days = mean, swing, mean - _shifted(mean, 1), snow
     table.add(SLOW, air, excess, *map(around.rows_of, days))
+
+
+def _weighted(values: np.ndarray, weights: np.ndarray | float) -> np.ndarray:
+    """The values times their weights, and the weights; both 0 in gaps."""
+    both = np.empty((2, len(values)))
+    both[0], both[1] = values * weights, weights
+    np.copyto(both, 0, where=np.isnan(values))
+    return both
 
 
 def _shifted(values: np.ndarray, lag: int) -> np.ndarray:

@@ -1,25 +1,24 @@
 """What a plant will produce, and how sure that is."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy import special
 
 from pvcore.learn.distributions import RandomState
 from pvcore.pv.bounded import Bounded
-from pvcore.pv.learners import widened
+from pvcore.pv.levels import level_of, widened
 from pvcore.pv.periods import Timeline, periods_of
 from pvcore.pv.persistence import Persistence
+from pvcore.pv.scenarios import SCENARIOS, Summands, batches, check_count
+from pvcore.pv.weights import Weights
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-SCENARIOS = 1000  # behind a total; they pin the level of a 5 % quantile to 0.7 points
-BATCH_CELLS = 2**18  # of scenarios drawn at once, to stay in the cache
-SCENARIO_LEVELS = special.ndtr(np.linspace(-2.75, 2.75, 45))
+SCENARIO_LEVELS = level_of(np.linspace(-2.75, 2.75, 45))
 
 
 class Forecast:
@@ -126,11 +125,13 @@ class Forecast:
 
         Without `random_state`, the model's own seed gives the same scenarios at every call.
         """
-        if not isinstance(n, int | np.integer) or n < 1:
-            raise ValueError(f"n must be a whole number of at least 1, not {n!r}")
+        n = check_count(n, "n")
         rng = np.random.default_rng(self._seed if random_state is None else random_state)
         if isinstance(self._dependence, Persistence):
-            values = np.hstack(list(self._draw(self._dependence, n, rng)))
+            spans, _, interval = self.timeline.distinct
+            dated = np.flatnonzero(interval >= 0)
+            copies = Weights(dated, interval[dated], np.ones(len(dated)), (len(self), len(spans)))
+            values = self._draw(self._dependence, copies, n, rng)
         else:
             stored = self._dependence.shape[1]
             values = self._dependence[:, rng.choice(stored, n, replace=n > stored)]
@@ -140,12 +141,17 @@ class Forecast:
         values[~self._known] = np.nan
         return pd.DataFrame(values, self.index, copy=False)
 
-    def at_scores(self, scores: np.ndarray, rows: np.ndarray | None = None) -> np.ndarray:
-        """Scenarios of `rows`, by default all, at rows × n normal scores of any correlation."""
-        rows = np.arange(len(self)) if rows is None else rows
-        values = self._in_totals.at_scores(rows, scores)
-        values[~self._known[rows]] = np.nan
-        return values
+    def summands(self, weights: Weights) -> Summands:
+        """For scenarios of totals × the distinct intervals. A row without weather counts as 0."""
+        rows = self.timeline.distinct[1]
+        varies = self._in_totals.table[rows, -1] > 0
+        hours, table = self.timeline.error_hours(rows[varies]), self._in_totals.table[rows[varies]]
+        return Summands(hours, table, weights.from_sources(varies))
+
+    @property
+    def has_weather(self) -> np.ndarray:
+        """For each of the distinct intervals, whether it has a forecast."""
+        return self._known[self.timeline.distinct[1]]
 
     def energy(self, period: str = "D") -> "Forecast":
         """A forecast of the kWh in each local period: "h", "D", "W", "MS" or another of pandas'.
@@ -155,13 +161,13 @@ class Forecast:
         if self.unit != "kW":
             raise ValueError("this is a forecast of energy already; ask the forecast of power")
         periods, hours, whole = periods_of(self.timeline, period)
+        rows, rng = self.timeline.distinct[1], np.random.default_rng(self._seed)
         if isinstance(self._dependence, Persistence):
-            batches = self._draw(self._dependence, SCENARIOS, np.random.default_rng(self._seed))
-            totals = np.hstack([hours @ batch for batch in batches])
+            totals = self._draw(self._dependence, hours, SCENARIOS, rng)
         else:
-            totals = hours @ self._dependence
-        totals[~whole | (hours @ ~self._known > 0)] = np.nan
-        return Forecast.from_scenarios(periods, totals, hours @ self._top, "kWh")
+            totals = hours @ self._dependence[rows]
+        totals[~whole | (hours @ ~self.has_weather > 0)] = np.nan
+        return Forecast.from_scenarios(periods, totals, hours @ self._top[rows], "kWh")
 
     def plot(self, actual: pd.Series | None = None, ax: "Axes | None" = None) -> "Axes":
         """Draw the median with its 50 % and 90 % bands, and `actual` on the same times."""
@@ -169,20 +175,15 @@ class Forecast:
 
         return draw_fan(self, actual, ax)
 
-    def _draw(self, copula: Persistence, n: int, rng: np.random.Generator) -> Iterator[np.ndarray]:
-        """Batches of rows × scenarios, with 0 for rows that have no weather."""
-        _, rows, inverse = self.timeline.distinct()
-        varies = self._in_totals.varies()[rows]
-        hours, rows = self.timeline.error_hours(rows[varies]), rows[varies]
-        drawn = np.where(varies[inverse] & (inverse >= 0), np.cumsum(varies)[inverse] - 1, -1)
-        size = 2 * max(BATCH_CELLS // max(2 * len(rows), 1), 4)
-        for first in range(0, n, size):
-            count = min(size, n - first)
-            # Mirrored pairs halve the draws, and steady the mean.
-            scores = copula.draw(hours, (count + 1) // 2, rng)
-            values = np.zeros((len(rows) + 1, count))
-            values[:-1] = self._in_totals.at_scores(rows, np.hstack([scores, -scores])[:, :count])
-            yield values[drawn]
+    def _draw(
+        self, copula: Persistence, weights: Weights, n: int, rng: np.random.Generator
+    ) -> np.ndarray:
+        """Totals × n scenarios."""
+        summands, totals = self.summands(weights), np.zeros((weights.shape[0], n))
+        paths = copula.paths(summands.hours)
+        for columns, draws in batches(n, len(summands.hours)):
+            summands.add(paths.draw(draws, rng), totals, columns)
+        return totals
 
     def _probability(self, method: Callable[..., np.ndarray], *thresholds: ArrayLike) -> pd.Series:
         """NaN on the rows where a Series of thresholds has no value."""

@@ -1,14 +1,15 @@
 """Moving values from one set of intervals onto another."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from pvcore.pv.site import Site
 from pvcore.pv.stamps import DAY, TICK, from_ticks, intervals, length_of, localize, ticks
 from pvcore.pv.sun import sun_over
+from pvcore.pv.weights import Weights
 
 MOST_ROWS = 50_000_000
 LONGEST_HOLE = 366 * DAY  # a longer one is cut out of a grid, but for a margin on each side
@@ -29,7 +30,7 @@ class Spans:
     def __getitem__(self, rows: np.ndarray | slice) -> "Spans":
         return Spans(self.starts[rows], self.ends[rows])
 
-    @property
+    @cached_property
     def steps(self) -> np.ndarray:
         return length_of(self.starts, self.ends)
 
@@ -37,9 +38,13 @@ class Spans:
     def middles(self) -> np.ndarray:
         return (ticks(self.starts) + ticks(self.ends)) // 2
 
-    @property
+    @cached_property
     def hours(self) -> np.ndarray:
         return (ticks(self.ends) - ticks(self.starts)) / 3.6e9
+
+    def coincide(self, other: "Spans") -> bool:
+        pairs = (self.starts, other.starts), (self.ends, other.ends)
+        return all(np.array_equal(ticks(ours), ticks(theirs)) for ours, theirs in pairs)
 
     def sunshine(self, site: Site) -> np.ndarray:
         """Each interval's clear-sky irradiance, kept above zero for as long as the sun is up."""
@@ -90,7 +95,7 @@ def grid_over(spans: Spans, step: pd.Timedelta, anchor: pd.Timestamp) -> Spans:
     return Spans(from_ticks(grid, anchor.tz), from_ticks(grid + width, anchor.tz))
 
 
-def overlap(source: Spans, target: Spans) -> sparse.csr_array:
+def overlap(source: Spans, target: Spans) -> Weights:
     """Targets × sources: the share of each target that a source covers."""
     low, high = ticks(target.starts), ticks(target.ends)
     starts, ends = ticks(source.starts), ticks(source.ends)
@@ -100,9 +105,7 @@ def overlap(source: Spans, target: Spans) -> sparse.csr_array:
     rows = np.repeat(np.arange(len(target)), counts)
     columns = np.arange(bounds[-1]) + (firsts - bounds[:-1])[rows]
     shared = np.minimum(ends[columns], high[rows]) - np.maximum(starts[columns], low[rows])
-    return sparse.csr_array(
-        (shared / (high - low)[rows], columns, bounds), shape=(len(target), len(source))
-    )
+    return Weights(rows, columns, shared / (high - low)[rows], (len(target), len(source)))
 
 
 def regrid(readings: Readings, grid: Spans, least: float, site: Site | None = None) -> np.ndarray:
@@ -112,10 +115,10 @@ def regrid(readings: Readings, grid: Spans, least: float, site: Site | None = No
     logger may sleep at night, and a long reading is shared out as a clear sky's light would be.
     """
     spans = readings.spans
-    if spans.starts.equals(grid.starts) and spans.ends.equals(grid.ends):
+    if spans.coincide(grid):
         return readings.values.copy()
     shares = overlap(spans, grid)
-    covered = shares.sum(axis=1)
+    covered = shares.totals()
     totals = shares @ readings.values
     means = ratio(totals, covered)
     long = spans.steps > COARSER * np.median(grid.steps)
@@ -124,18 +127,18 @@ def regrid(readings: Readings, grid: Spans, least: float, site: Site | None = No
         if coarse.any():
             means[coarse] = np.interp(grid.middles[coarse], spans.middles, readings.values)
         return np.where(covered >= least, means, np.nan)
-    uneven = np.flatnonzero(coarse | ((covered > 0) & (covered < 1 - 1e-9)))
-    if len(uneven):
-        used = np.unique(shares[uneven].indices)
-        shares, whole = shares[uneven][:, used], grid[uneven].sunshine(site)
-        sunshine = spans[used].sunshine(site)
-        # Taken from its own parts, a long reading's sunshine keeps the reading's mean exactly.
-        parts = shares.T * grid[uneven].hours
-        tiled = long[used] & np.isclose(parts.sum(axis=1), spans[used].hours)
-        seen = shares @ np.where(tiled, parts @ whole / spans[used].hours, sunshine)
-        scaled = np.where(coarse[uneven] | (seen >= least * whole), totals[uneven] * whole, np.nan)
-        means[uneven] = np.where(seen + whole > 0, ratio(scaled, seen), means[uneven])
-    return means
+    uneven = coarse | ((covered > 0) & (covered < 1 - 1e-9))
+    if not uneven.any():
+        return means
+    backwards = shares.transposed()
+    used = backwards @ uneven > 0
+    whole, sunshine = np.zeros(len(grid)), np.zeros(len(spans))
+    whole[uneven], sunshine[used] = grid[uneven].sunshine(site), spans[used].sunshine(site)
+    # Taken from its own parts, a long reading's sunshine keeps the reading's mean exactly.
+    tiled = long & np.isclose(backwards @ (grid.hours * uneven), spans.hours)
+    seen = shares @ np.where(tiled, backwards @ (grid.hours * whole) / spans.hours, sunshine)
+    scaled = np.where(coarse | (seen >= least * whole), totals * whole, np.nan)
+    return np.where(uneven & (seen + whole > 0), ratio(scaled, seen), means)
 
 
 def ratio(above: np.ndarray, below: np.ndarray) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Weather and power as they come, made into one table that is fit to learn from."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,7 @@ from pvcore.pv.intake import LIGHT
 from pvcore.pv.site import Site
 from pvcore.pv.sky import light_columns
 from pvcore.pv.stamps import DAY, LABELS, MINUTE, TICK
-from pvcore.pv.sun import sun_over
+from pvcore.pv.sun import Sun, sun_over
 
 COVERAGE = 0.7  # of an interval, for its mean to count
 DAILY_COVERAGE = 0.9
@@ -44,6 +45,7 @@ class History:
     weather: pd.DataFrame  # NaN in gaps
     power: pd.Series  # kW; NaN for what must not be trained on
     measured: pd.Series  # kW; as `power`, but outages stay in
+    sun: Sun
     timing: Timing
     findings: list[Finding]
 
@@ -51,10 +53,10 @@ class History:
     def step(self) -> pd.Timedelta:
         return self.timing.step
 
-    @property
+    @cached_property
     def has_weather(self) -> np.ndarray:
         """The rows whose light is known."""
-        return self.weather[light_columns(self.weather.columns)].notna().all(axis=1).to_numpy()
+        return self.weather[light_columns(self.weather.columns)].notna().to_numpy(bool).all(axis=1)
 
     @property
     def usable(self) -> np.ndarray:
@@ -128,18 +130,18 @@ def _screened(
         unknown = faults.dead_sensor(measured, weather[names[0]], sun, found)
         weather.loc[unknown, weather.columns.intersection(LIGHT)] = np.nan
     off = faults.outages(measured, light, weather.get("temp_air"), step, found)
-    return History(weather, measured.mask(off | unknown), measured, timing, found)
+    return History(weather, measured.mask(off | unknown), measured, sun, timing, found)
 
 
 def _by_date(readings: Readings, days: Spans) -> Readings:
     """Daily rows stand for dates, so those of another zone go to the nearest day, not over two."""
     if not len(readings) or (readings.spans.steps != DAY // TICK).any():
         return readings
-    shares = overlap(readings.spans, days).tocoo()
-    nearest = shares.data > 0.5
+    shares = overlap(readings.spans, days)
+    nearest = shares.values > 0.5
     if not nearest.any():
         return readings
-    return Readings(days[shares.row[nearest]], readings.values[shares.col[nearest]])
+    return Readings(days[shares.targets[nearest]], readings.values[shares.sources[nearest]])
 
 
 def power_on(site: Site, power: pd.Series | pd.DataFrame, label: str, spans: Spans) -> pd.Series:
@@ -218,8 +220,9 @@ def _common_grid(site: Site, weather: Spans, power: Spans) -> tuple[pd.Timedelta
 
 def _main_step(spans: Spans) -> pd.Timedelta:
     """The longest step that is in force for much of the time."""
-    time = pd.Series(spans.hours).groupby(spans.steps).sum()
+    steps, kind = np.unique(spans.steps, return_inverse=True)
+    time, fine = np.bincount(kind, spans.hours), steps < DAY // TICK
     # Months of finer rows teach more than the years of daily totals that came before them.
-    if time[time.index < DAY // TICK].sum() > min(90 * 24, time.sum() / 2):
-        time = time[time.index < DAY // TICK]
-    return time.index[time >= min(MINOR_STEP * time.sum(), time.max())].max() * TICK
+    if time[fine].sum() > min(90 * 24, time.sum() / 2):
+        steps, time = steps[fine], time[fine]
+    return int(steps[time >= min(MINOR_STEP * time.sum(), time.max())].max()) * TICK

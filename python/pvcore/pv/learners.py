@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import special
-from scipy.optimize import nnls
 
 from pvcore.learn.networks import Networks
 from pvcore.learn.rows import DistinctRows
@@ -12,10 +10,7 @@ from pvcore.learn.training import Trainer
 from pvcore.learn.trees import Sample, Trees, grow
 from pvcore.pv.drift import Drift
 from pvcore.pv.features import SCALE_FLOOR, SHARP, SLOW, Features
-
-LEVELS = np.array([1, 2.5, 5, 10, 20, 30, 40, 50, 60, 70, 80, 90, 95, 97.5, 99]) / 100
-MIDDLE = len(LEVELS) // 2
-SCORES = special.ndtri(LEVELS)
+from pvcore.pv.levels import LEVELS, MIDDLE, widened
 
 # The learners are made to differ, as no one way is best on every plant.
 NAMES = ("physics", "forest on physics", "forest", "networks")
@@ -111,18 +106,13 @@ class Learners:
             raise ValueError("the ranges of the model's inputs are malformed")
 
 
-def widened(quantiles: np.ndarray, deviation: np.ndarray) -> np.ndarray:
-    """About the quantiles that adding an independent normal error would give."""
-    median = quantiles[..., [MIDDLE]]
-    added = SCORES * deviation[..., None]
-    return median + np.sign(SCORES) * np.sqrt((quantiles - median) ** 2 + added**2)
-
-
 def _fit_mix(terms: np.ndarray, output: np.ndarray) -> np.ndarray:
     """The baseline: the mix of terms with the least absolute error, pulled towards physics alone.
 
     It smooths a forecast that times its clouds badly, and follows output that lags the weather.
     """
+    from scipy.optimize import nnls
+
     physics = np.eye(terms.shape[1])[0]
     weights = np.ones(len(output))
     for _ in range(5):

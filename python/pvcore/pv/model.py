@@ -1,29 +1,30 @@
 """A plant's output, learnt from its weather."""
 
-from collections.abc import Callable
 from itertools import pairwise
 from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
+from pvcore._progress import Progress
 from pvcore._threads import thread_count
 from pvcore.learn.distributions import Quantiles
 from pvcore.pv.blend import Blend
 from pvcore.pv.forecast import Forecast
 from pvcore.pv.grids import Spans
 from pvcore.pv.history import Timing, prepare_history
-from pvcore.pv.learners import LEVELS, MIDDLE, NAMES, Learners
+from pvcore.pv.learners import NAMES, Learners
+from pvcore.pv.levels import LEVELS, MIDDLE, score_of
 from pvcore.pv.periods import Timeline
 from pvcore.pv.persistence import Persistence
 from pvcore.pv.physics import Physics
 from pvcore.pv.placing import Placement, place_weather
 from pvcore.pv.plant import Plant
 from pvcore.pv.site import Site
-from pvcore.pv.stamps import duration, ticks
-from pvcore.pv.sun import HOUR, Sun, sun_over
+from pvcore.pv.sky import Weather, columns_of
+from pvcore.pv.stamps import HOUR, duration, ticks
+from pvcore.pv.sun import Sun, sun_over
 
 FEWEST_DAYS = 3
 FOLDS = 3
@@ -104,7 +105,7 @@ class PlantModel:
         self,
         weather: pd.DataFrame,
         power: pd.Series | pd.DataFrame,
-        progress: Callable[[int, int], None] | None = None,
+        progress: Progress = None,
     ) -> Self:
         """Learn from past weather and power in kW, which may differ in step, zone and span.
 
@@ -113,9 +114,8 @@ class PlantModel:
         """
         threads, seed = thread_count(self.n_jobs), _seed(self.random_state)
         history = prepare_history(self.site, weather, power, self.label)
-        plant = Plant.fit(self.site, history)
-        sun = sun_over(self.site, history.weather.index, history.step)
-        rows, features = plant.describe(self.site, history.weather, history.step, sun)
+        plant = Plant.fit(history)
+        rows, features = plant.describe(columns_of(history.weather), history.sun)
         output = plant.shares_of(history.power)[rows]
         measured = ~np.isnan(output)
         rows, features, output = rows[measured], features[measured], output[measured]
@@ -141,7 +141,7 @@ class PlantModel:
         scores[rows[held]], widths[rows[held]] = _errors(blend.apply(quantiles, cues), output[held])
 
         self.timing_ = history.timing
-        self.findings_ = history.findings + plant.findings(self.site, history)
+        self.findings_ = history.findings + plant.findings(history)
         self.plant_ = plant
         self.learners_ = learners
         self.blend_ = blend
@@ -155,9 +155,9 @@ class PlantModel:
 
     def predict(self, weather: pd.DataFrame) -> Forecast:
         """The output in kW on the rows of `weather`, which may have any step, zone and gaps."""
-        placed, sun = self._place(weather)
-        quantiles = self._restore(placed, sun, self._quantiles(placed.weather, sun))
-        steps, middles = ticks(placed.weather.index), Spans(placed.starts, placed.ends).middles
+        placed = self._place(weather)
+        quantiles = self._restore(placed, self._quantiles(placed.weather, placed.sun))
+        steps, middles = ticks(placed.sun.starts), Spans(placed.starts, placed.ends).middles
         moments = steps[np.searchsorted(steps, middles, "right") - 1]
         timeline = Timeline(self.site, placed.index, placed.starts, placed.ends, moments=moments)
         top = np.full(len(quantiles), self.site.capacity or np.inf, float)
@@ -168,9 +168,9 @@ class PlantModel:
 
     def predict_physics(self, weather: pd.DataFrame) -> pd.Series:
         """The kW that the fitted physical model alone expects, on the rows of `weather`."""
-        placed, sun = self._place(weather)
-        power = self.plant_.expect(self.site, placed.weather, self.timing_.step, sun)
-        power = np.clip(self._restore(placed, sun, power), 0, self.site.capacity)
+        placed = self._place(weather)
+        power = self.plant_.expect(placed.weather, placed.sun)
+        power = np.clip(self._restore(placed, power), 0, self.site.capacity)
         return pd.Series(power, placed.index, name="physics")
 
     def summary(self) -> pd.Series:
@@ -199,16 +199,15 @@ class PlantModel:
     def weights_(self) -> pd.Series:
         return pd.Series(self.blend_.weights, NAMES, name="weight")
 
-    def _place(self, weather: pd.DataFrame) -> tuple[Placement, Sun]:
+    def _place(self, weather: pd.DataFrame) -> Placement:
         self._require_fitted()
-        placed = place_weather(self.site, weather, self.timing_, self.plant_.columns)
-        return placed, sun_over(self.site, placed.weather.index, self.timing_.step)
+        return place_weather(self.site, weather, self.timing_, self.plant_.columns)
 
-    def _quantiles(self, weather: pd.DataFrame, sun: Sun) -> np.ndarray:
+    def _quantiles(self, weather: Weather, sun: Sun) -> np.ndarray:
         """Rows × levels in kW, for weather on the model's step; NaN without sun or weather."""
         threads = thread_count(self.n_jobs)
-        rows, features = self.plant_.describe(self.site, weather, self.timing_.step, sun)
-        quantiles = np.full((len(weather), len(LEVELS)), np.nan)
+        rows, features = self.plant_.describe(weather, sun)
+        quantiles = np.full((len(sun), len(LEVELS)), np.nan)
         for first in range(0, len(rows), BLOCK_ROWS):
             block = features[first : first + BLOCK_ROWS]
             shares = self.blend_.apply(self.learners_.quantiles(block, threads), block.cues)
@@ -222,12 +221,13 @@ class PlantModel:
             FLICKER * np.log(np.asarray(parts)) * np.sqrt(np.fmax(median, 0) * self.physics_.size)
         )
 
-    def _restore(self, placed: Placement, sun: Sun, values: np.ndarray) -> np.ndarray:
+    def _restore(self, placed: Placement, values: np.ndarray) -> np.ndarray:
         """On the caller's rows. Night is 0, with or without weather."""
-        values[sun.night] = 0
+        values[placed.sun.night] = 0
         restored = placed.restore(values)
         blank = np.flatnonzero(~placed.known & placed.starts.notna())
-        restored[blank[Spans(placed.starts, placed.ends)[blank].sunshine(self.site) == 0]] = 0
+        if len(blank):
+            restored[blank[Spans(placed.starts, placed.ends)[blank].sunshine(self.site) == 0]] = 0
         return restored
 
     def _require_fitted(self) -> None:
@@ -244,7 +244,7 @@ class PlantModel:
             return
         midsummer = pd.Timestamp(2020, 6 if self.site.latitude > 0 else 12, 21, 12, tz="UTC")
         noon = pd.DatetimeIndex([midsummer - self.site.longitude / 15 * HOUR])
-        weather = pd.DataFrame(20.0, noon, self.plant_.columns)
+        weather = dict.fromkeys(self.plant_.columns, np.array([20.0]))
         quantiles = self._quantiles(weather, sun_over(self.site, noon, self.timing_.step))
         widths = self.error_widths_
         paired = widths.shape == self.errors_.shape and (widths > 0).all()
@@ -273,4 +273,4 @@ def _fold_cuts(day: np.ndarray) -> np.ndarray:
 def _errors(quantiles: np.ndarray, output: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Where each value fell in its forecast, as a normal score, and that forecast's width."""
     below = Quantiles(LEVELS, quantiles).prob_below(output)
-    return special.ndtri(np.clip(below, 1e-3, 1 - 1e-3)), quantiles[:, -4] - quantiles[:, 3] + 1e-9
+    return score_of(np.clip(below, 1e-3, 1 - 1e-3)), quantiles[:, -4] - quantiles[:, 3] + 1e-9

@@ -1,15 +1,16 @@
 """The rows of a forecast, and the calendar periods that they add up to."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 from pandas.tseries.frequencies import to_offset
-from scipy import sparse
 
 from pvcore.pv.grids import Spans
 from pvcore.pv.site import Site
 from pvcore.pv.stamps import TICK, from_ticks, ticks
+from pvcore.pv.weights import Weights
 
 HOUR_TICKS = 3_600_000_000
 ALIASES = {"H": "h", "d": "D", "M": "MS", "Q": "QS", "Y": "YS"}  # spellings that pandas has dropped
@@ -33,6 +34,7 @@ class Timeline:
         moments = Spans(self.starts, self.ends).middles if self.moments is None else self.moments
         return moments[rows] / HOUR_TICKS
 
+    @cached_property
     def distinct(self) -> tuple[Spans, np.ndarray, np.ndarray]:
         """The intervals in order, a row for each, and for each row its interval."""
         _, rows, inverse = np.unique(ticks(self.starts), return_index=True, return_inverse=True)
@@ -41,10 +43,10 @@ class Timeline:
         return Spans(self.starts[rows], self.ends[rows]), rows, inverse - undated
 
 
-def periods_of(timeline: Timeline, period: str) -> tuple[Timeline, sparse.csr_array, np.ndarray]:
-    """The local periods, periods × rows of hours, and whether rows span each one's daylight."""
+def periods_of(timeline: Timeline, period: str) -> tuple[Timeline, Weights, np.ndarray]:
+    """The local periods, periods × intervals of hours, and whether these span all daylight."""
     site = timeline.site
-    spans, rows, _ = timeline.distinct()
+    spans = timeline.distinct[0]
     offset = _offset(period, float(np.median(spans.hours)))
     holes = _holes(spans, offset, site.tz)
     middles = from_ticks(np.concatenate([spans.middles, holes.middles]), site.tz)
@@ -58,9 +60,7 @@ def periods_of(timeline: Timeline, period: str) -> tuple[Timeline, sparse.csr_ar
     missed = np.bincount(of_holes, sunshine * holes.hours > TWILIGHT, len(sizes)) > 0
     kept = slice(own[0], own[-1] + 1)
     labels = sizes.index[kept].rename("time")
-    hours = sparse.csr_array(
-        (spans.hours, (own - own[0], rows)), (len(labels), len(timeline.index))
-    )
+    hours = Weights(own - own[0], np.arange(len(spans)), spans.hours, (len(labels), len(spans)))
     ordered = np.concatenate([ticks(spans.starts), ticks(holes.starts)])[order]
     last = np.concatenate([ticks(spans.ends), ticks(holes.ends)]).max()
     bounds = from_ticks(np.append(ordered, last)[np.append(0, np.cumsum(sizes))], site.tz)

@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import fft
-from scipy.linalg import lapack
-from scipy.optimize import nnls
+
+from pvcore._core import plant as core
 
 # Hours over which each part of an error fades: a passing cloud, a front, a snowy week, dust.
 TIMESCALES = np.array([0.01, 0.3, 1.5, 6.0, 48.0, 720.0])
@@ -24,6 +23,8 @@ class Persistence:
     @classmethod
     def fit(cls, scores: np.ndarray, widths: np.ndarray, step_hours: float) -> "Persistence":
         """From scores on regular rows, NaN where unknown. Wide rows weigh more, as in a total."""
+        from scipy.optimize import nnls
+
         known = np.isfinite(scores)
         weights = np.where(known, widths, 0)
         count = min(int(LONGEST_LAG / step_hours), len(scores))
@@ -41,17 +42,14 @@ class Persistence:
         shares = days * shares / shares.sum() + USUAL_WEIGHT * USUAL_SHARES
         return cls(shares / shares.sum())
 
-    def draw(self, hours: np.ndarray, n: int, rng: np.random.Generator) -> np.ndarray:
-        """Times × n standard normal scores at `hours`, which rise from any origin."""
-        scores = np.zeros((n, len(hours)), np.float32)
-        if not scores.size:  # LAPACK's wrapper writes past the end of an empty array
-            return scores.T
-        for share, timescale in zip(self.shares, TIMESCALES, strict=True):
-            moves = np.diff(hours // (timescale / STEPS_PER_TIMESCALE), prepend=-np.inf) > 0
-            path = _fading_paths(np.diff(hours[moves]) / timescale, n, rng)
-            path *= np.float32(np.sqrt(share))
-            scores += path if moves.all() else path.take(np.cumsum(moves) - 1, axis=1)
-        return scores.T
+    def paths(self, hours: np.ndarray) -> "Paths":
+        """At `hours`, which rise from any origin."""
+        shares, timescales = self.shares[:, None], TIMESCALES[:, None]
+        moves = np.diff(hours // (timescales / STEPS_PER_TIMESCALE), prepend=-np.inf) > 0
+        moved = np.maximum.accumulate(np.where(moves, hours, -np.inf), axis=1)
+        gaps = np.diff(moved, prepend=-np.inf) / timescales
+        kept = np.where(gaps < 10, np.exp(-gaps), 0)
+        return Paths(kept.astype(np.float32), np.sqrt(shares * (1 - kept**2)).astype(np.float32))
 
     def _check_state(self) -> None:
         shares = np.asarray(self.shares, float)
@@ -61,18 +59,19 @@ class Persistence:
             raise ValueError("the shares of the errors' timescales do not add up to 1")
 
 
+@dataclass(frozen=True)
+class Paths:
+    """Parts × times of Ornstein-Uhlenbeck steps: x[t] = kept[t] · x[t - 1] + gains[t] · shock."""
+
+    kept: np.ndarray
+    gains: np.ndarray
+
+    def draw(self, n: int, rng: np.random.Generator) -> np.ndarray:
+        """Times × n standard normal scores."""
+        shocks = rng.standard_normal(n * np.count_nonzero(self.gains), np.float32)
+        return core.fade(self.kept, self.gains, shocks, n)
+
+
 def _lagged_products(values: np.ndarray, count: int) -> np.ndarray:
-    size = fft.next_fast_len(len(values) + count, real=True)
-    return fft.irfft(np.abs(fft.rfft(values, size)) ** 2, size)[:count]
-
-
-def _fading_paths(gaps: np.ndarray, n: int, rng: np.random.Generator) -> np.ndarray:
-    """n × times of an Ornstein-Uhlenbeck process, at times `gaps` timescales apart."""
-    shocks = rng.standard_normal((n, len(gaps) + 1), np.float32)
-    kept = np.where(gaps < 10, np.exp(-gaps), 0)
-    if not kept.any():
-        return shocks
-    shocks[:, 1:] *= np.sqrt(1 - kept**2).astype(np.float32)
-    # x[t] - kept[t] · x[t - 1] = shock[t] is a banded triangular system.
-    bands = np.array([np.ones(len(gaps) + 1), np.append(-kept, 0)], np.float32)
-    return lapack.stbtrs(bands, shocks.T, uplo="L", diag="U", overwrite_b=True)[0].T
+    size = 1 << (len(values) + count).bit_length()
+    return np.fft.irfft(np.abs(np.fft.rfft(values, size)) ** 2, size)[:count]

@@ -6,10 +6,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import least_squares
 
 from pvcore.pv.site import Site
-from pvcore.pv.sky import Sky, sky_over
+from pvcore.pv.sky import Sky, columns_of, sky_over
 from pvcore.pv.sun import sun_over
 
 CELL_WARMING = 0.03  # °C over the air for each W/m²
@@ -36,7 +35,7 @@ class Physics:
     def predict(self, site: Site, weather: pd.DataFrame, step: pd.Timedelta) -> np.ndarray:
         """Mean kW over each start-labelled interval: 0 at night, NaN where light is missing."""
         sun = sun_over(site, weather.index, step)
-        return np.where(sun.night, 0, self.power(sky_over(site, weather, step, sun)))
+        return np.where(sun.night, 0, self.power(sky_over(columns_of(weather), sun)))
 
     def power(self, sky: Sky) -> np.ndarray:
         """Mean kW over each interval of `sky`."""
@@ -57,7 +56,7 @@ def fit_physics(
     site: Site, weather: pd.DataFrame, power: np.ndarray | pd.Series, step: pd.Timedelta
 ) -> Physics:
     """Fit to `power`, in kW on the rows of start-labelled `weather`. NaN rows are left out."""
-    sky = sky_over(site, weather, step, sun_over(site, weather.index, step))
+    sky = sky_over(columns_of(weather), sun_over(site, weather.index, step))
     return fit_to_sky(site, sky, np.asarray(power, float), "poa_global" in weather)
 
 
@@ -107,6 +106,8 @@ class _Misfit:
 
     def minimise(self, start: Physics, free: list[str]) -> tuple[Physics, float]:
         """The best values of the `free` parameters, of which size is the first, and their cost."""
+        from scipy.optimize import least_squares
+
         spreads = np.array([SPREADS[name] for name in free])
         spreads[0] *= start.size
         centre = np.array([getattr(self.guess, name) for name in free])

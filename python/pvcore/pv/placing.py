@@ -4,31 +4,34 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from pvcore.pv import clocks, intake, values
 from pvcore.pv.grids import COARSER, Readings, Spans, grid_over, overlap, ratio, regrid
 from pvcore.pv.history import Timing, coverage, weather_on
 from pvcore.pv.site import Site
-from pvcore.pv.sky import light_columns
+from pvcore.pv.sky import Weather, light_columns
 from pvcore.pv.stamps import DAY, TICK, intervals, length_of, usual_step
+from pvcore.pv.sun import Sun, sun_over
+from pvcore.pv.weights import Weights
 
 
 @dataclass(frozen=True)
 class Placement:
     """The caller's weather on a model's step, and the way back to the caller's rows."""
 
-    weather: pd.DataFrame  # start-labelled in the site's zone, as a History's is
+    weather: Weather
+    sun: Sun  # start-labelled in the site's zone, as a History's is
     index: pd.Index  # the caller's own
     starts: pd.DatetimeIndex  # of the interval that each of the caller's rows stands for
     ends: pd.DatetimeIndex
-    weights: sparse.csr_array  # the caller's rows × the rows of `weather`
+    weights: Weights  # the distinct intervals × the rows of `weather`
+    intervals: np.ndarray  # that of each of the caller's rows
     known: np.ndarray  # whether each of the caller's rows has weather
     same_step: bool
 
     def restore(self, values: np.ndarray) -> np.ndarray:
         """From rows of `weather` to the caller's rows: NaN where these have no weather."""
-        restored = self.weights @ values
+        restored = (self.weights @ values)[self.intervals]
         restored[~self.known] = np.nan
         return restored
 
@@ -60,18 +63,19 @@ def place_weather(
     known = lacking < (1 if light else max(len(own), 1))
     finer = COARSER * spans.steps < timing.step // TICK
     if finer.any():
-        rows = np.repeat(np.arange(len(spans)), np.diff(weights.indptr))
-        part = _light(site, spans, own[: len(light)])[rows]
-        whole = _light(site, grid, [placed[name] for name in light])[weights.indices]
-        weights.data *= np.where(finer[rows], np.nan_to_num(ratio(part, whole)), 1)
+        part = _light(site, spans, own[: len(light)])[weights.targets]
+        whole = _light(site, grid, [placed[name] for name in light])[weights.sources]
+        weights.values[:] *= np.where(finer[weights.targets], np.nan_to_num(ratio(part, whole)), 1)
 
     rows = index.get_indexer(stamps)
     return Placement(
-        pd.DataFrame(placed, index=grid.starts.tz_convert(site.tz).rename("time")),
+        placed,
+        sun_over(site, grid.starts.tz_convert(site.tz), timing.step),
         given.index,
         spans.starts.take(rows, allow_fill=True, fill_value=pd.NaT).tz_convert(site.tz),
         spans.ends.take(rows, allow_fill=True, fill_value=pd.NaT).tz_convert(site.tz),
-        weights[rows],
+        weights,
+        rows,
         known[rows] & (rows >= 0),
         bool((spans.steps == timing.step // TICK).all()),
     )

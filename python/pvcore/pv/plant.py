@@ -11,9 +11,8 @@ from pvcore.pv.findings import Finding, report
 from pvcore.pv.history import History
 from pvcore.pv.physics import Physics, fit_to_sky
 from pvcore.pv.sensor import Sensor
-from pvcore.pv.site import Site
-from pvcore.pv.sky import light_columns, sky_over
-from pvcore.pv.sun import Sun, sun_over
+from pvcore.pv.sky import Weather, columns_of, light_columns, sky_over
+from pvcore.pv.sun import Sun
 
 CLEAR_LEVEL = 0.97  # the share of rows that yield less than the clear-sky model says
 SPARSEST = 0.5  # a column that has values on a smaller share of the rows is not used
@@ -31,45 +30,39 @@ class Plant:
     changes: list[Change]
 
     @classmethod
-    def fit(cls, site: Site, history: History) -> "Plant":
-        step, power = history.step, history.power.to_numpy()
-        sun = sun_over(site, history.weather.index, step)
-        weather = history.weather[_useful_columns(history.weather[~np.isnan(power) & ~sun.night])]
-        sensor = Sensor.fit(weather, step, sun)
-        sky = sky_over(site, sensor.corrected(weather, step, sun), step, sun)
-        physics, changes = fit_with_changes(site, weather, sky, power)
-        present = power * to_present(weather.index, changes)
-        clear = fit_to_sky(
-            site, sky_over(site, weather[[]], step, sun), present, False, CLEAR_LEVEL
-        )
+    def fit(cls, history: History) -> "Plant":
+        sun, power = history.sun, history.power.to_numpy()
+        weather = _useful(columns_of(history.weather), ~np.isnan(power) & ~sun.night)
+        sensor = Sensor.fit(weather, sun)
+        sky = sky_over(sensor.corrected(weather, sun), sun)
+        physics, changes = fit_with_changes(sun, sky, power, "poa_global" in weather)
+        present = power * to_present(sun.starts, changes)
+        clear = fit_to_sky(sun.site, sky_over({}, sun), present, False, CLEAR_LEVEL)
         return cls(list(weather), sunlit_columns(weather, sun), sensor, physics, clear, changes)
 
     def shares_of(self, power: pd.Series) -> np.ndarray:
         """Past output as shares of the size, had the plant always been as it is now."""
         return power.to_numpy() * to_present(power.index, self.changes) / self.physics.size
 
-    def expect(self, site: Site, weather: pd.DataFrame, step: pd.Timedelta, sun: Sun) -> np.ndarray:
+    def expect(self, weather: Weather, sun: Sun) -> np.ndarray:
         """The physical model's kW."""
-        return self.physics.power(sky_over(site, self._sound(weather, step, sun), step, sun))
+        return self.physics.power(sky_over(self._sound(weather, sun), sun))
 
-    def describe(
-        self, site: Site, weather: pd.DataFrame, step: pd.Timedelta, sun: Sun
-    ) -> tuple[np.ndarray, Features]:
+    def describe(self, weather: Weather, sun: Sun) -> tuple[np.ndarray, Features]:
         """The rows that have daylight and weather, and their features."""
-        weather = self._sound(weather, step, sun)
+        weather = self._sound(weather, sun)
         expected, clear = (
-            np.where(sun.night, 0, physics.power(sky_over(site, table, step, sun)))
-            / self.physics.size
-            for physics, table in ((self.physics, weather), (self.clear_physics, weather[[]]))
+            np.where(sun.night, 0, physics.power(sky_over(table, sun))) / self.physics.size
+            for physics, table in ((self.physics, weather), (self.clear_physics, {}))
         )
-        blank = weather.isna().all(axis=1).to_numpy() & bool(self.columns)
+        blank = np.isnan([*weather.values()]).all(axis=0) & bool(weather)
         rows = np.flatnonzero(~(sun.night | blank | np.isnan(expected)))
-        return rows, features_of(weather, step, sun, expected, clear, self.sunlit, rows)
+        return rows, features_of(weather, sun, expected, clear, self.sunlit, rows)
 
-    def findings(self, site: Site, history: History) -> list[Finding]:
+    def findings(self, history: History) -> list[Finding]:
         """The sensor's faults and the changes of capacity in the training history."""
-        weather, index = history.weather[self.columns], history.weather.index
-        gains = self.sensor.gains(weather, history.step, sun_over(site, index, history.step))
+        index = history.weather.index
+        gains = self.sensor.gains(columns_of(history.weather[self.columns]), history.sun)
         message = f"ghi reads up to {gains.max():.2f} times too high ({{dates}}); scaled down."
         found = report("sensor", message, index[gains > 1])
         for change in self.changes:
@@ -81,8 +74,8 @@ class Plant:
             found += report("capacity", message, index[index >= change.time])
         return found
 
-    def _sound(self, weather: pd.DataFrame, step: pd.Timedelta, sun: Sun) -> pd.DataFrame:
-        return self.sensor.corrected(weather[self.columns], step, sun)
+    def _sound(self, weather: Weather, sun: Sun) -> Weather:
+        return self.sensor.corrected({name: weather[name] for name in self.columns}, sun)
 
     def _check_state(self) -> None:
         parts = [self.sensor, self.physics, self.clear_physics, *self.changes]
@@ -92,9 +85,9 @@ class Plant:
             raise ValueError("the names of the model's weather columns are not text")
 
 
-def _useful_columns(weather: pd.DataFrame) -> list[str]:
-    """Those with values on most rows; the best source of light stays, if it has any at all."""
-    counts = weather.count()
-    dense = list(counts.index[counts >= max(SPARSEST * len(weather), 1)])
-    light = light_columns(dense) or light_columns(counts.index[counts > 0])
-    return [name for name in weather if name in dense or name in light]
+def _useful(weather: Weather, rows: np.ndarray) -> Weather:
+    """The columns with values on most `rows`; the best source of light stays, if it has any."""
+    counts = {name: np.isfinite(values[rows]).sum() for name, values in weather.items()}
+    dense = [name for name in weather if counts[name] >= max(SPARSEST * rows.sum(), 1)]
+    light = light_columns(dense) or light_columns([name for name in weather if counts[name]])
+    return {name: values for name, values in weather.items() if name in dense or name in light}

@@ -40,7 +40,7 @@ class Backtest:
     ) -> "Backtest":
         """One forecast, against kW that are labelled by the starts of its rows."""
         site = forecast.timeline.site
-        spans, rows, _ = forecast.timeline.distinct()
+        spans, rows, _ = forecast.timeline.distinct
         index, step = spans.starts.rename("time"), np.median(spans.hours) * HOUR
         table = forecast.to_frame().iloc[rows].set_axis(index)
         table.insert(0, "actual", power)
@@ -122,8 +122,9 @@ def measured_energy(forecast: Forecast, power: pd.Series) -> np.ndarray:
     A short gap is taken to have run like the rest of its day, and a long one gives NaN.
     """
     _, hours, whole = periods_of(forecast.timeline, "D")
-    measured = power.reindex(forecast.timeline.starts).to_numpy()
-    known, expected = np.isfinite(measured), np.nan_to_num(forecast.mean().to_numpy())
+    spans, rows, _ = forecast.timeline.distinct
+    measured = power.reindex(spans.starts).to_numpy()
+    known, expected = np.isfinite(measured), np.nan_to_num(forecast.mean().to_numpy()[rows])
     total = hours @ expected
     share = np.where(total > 0, ratio(hours @ (expected * known), total), hours @ known > 0)
     return ratio(hours @ np.nan_to_num(measured), share * (whole & (share >= MEASURED)))

@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
-from scipy import ndimage
 
 from pvcore.pv.findings import runs
-from pvcore.pv.sun import HOUR, Sun
+from pvcore.pv.sky import Weather
+from pvcore.pv.stamps import HOUR
+from pvcore.pv.sun import Sun
+from pvcore.pv.windows import around, closing, moving_median
 
 # Clearness is a day's brightest hour as a share of the most light above the atmosphere that day.
 CLEAR_DAY = 0.72
@@ -24,45 +25,43 @@ class Sensor:
     last_gain: float  # by how much it read too high at the end
 
     @classmethod
-    def fit(cls, weather: pd.DataFrame, step: pd.Timedelta, sun: Sun) -> "Sensor":
-        clear_days, _ = _clear_days(weather, step, sun)
+    def fit(cls, weather: Weather, sun: Sun) -> "Sensor":
+        clear_days, _ = _clear_days(weather, sun)
         sound = clear_days[clear_days < BRIGHTEST]
         usual = float(np.median(sound)) if len(sound) >= WINDOW else CLEAR_DAY
-        return cls(usual, float(cls(usual, 1.0).gains(weather, step, sun)[-1]))
+        return cls(usual, float(cls(usual, 1.0).gains(weather, sun)[-1]))
 
-    def gains(self, weather: pd.DataFrame, step: pd.Timedelta, sun: Sun) -> np.ndarray:
+    def gains(self, weather: Weather, sun: Sun) -> np.ndarray:
         """By how much each row's `ghi` reads too high. Too few days to tell keep the last gain."""
-        clear_days, day = _clear_days(weather, step, sun)
+        clear_days, day = _clear_days(weather, sun)
         if len(clear_days) < WINDOW:
-            return np.full(len(weather), self.last_gain)
+            return np.full(len(sun), self.last_gain)
         gains = np.ones(len(clear_days))
         high = clear_days > max(BRIGHTEST, EXCESS * self.usual)
-        for first, stop in zip(*runs(ndimage.grey_closing(high, 2 * WINDOW + 1)), strict=True):
+        for first, stop in zip(*runs(closing(high, 2 * WINDOW + 1)), strict=True):
             if stop - first >= WINDOW // 2 or stop == len(gains):  # the last may have just begun
                 gains[first:stop] = np.median(clear_days[first:stop]) / self.usual
         return gains[day]
 
-    def corrected(self, weather: pd.DataFrame, step: pd.Timedelta, sun: Sun) -> pd.DataFrame:
-        gains = self.gains(weather, step, sun)
-        return weather.assign(ghi=weather["ghi"] / gains) if "ghi" in weather else weather
+    def corrected(self, weather: Weather, sun: Sun) -> Weather:
+        if "ghi" not in weather:
+            return weather
+        return weather | {"ghi": weather["ghi"] / self.gains(weather, sun)}
 
     def _check_state(self) -> None:
         if not (0 < self.usual < np.inf and 0 < self.last_gain < np.inf):
             raise ValueError("the irradiance sensor's gain is not a positive number")
 
 
-def _clear_days(
-    weather: pd.DataFrame, step: pd.Timedelta, sun: Sun
-) -> tuple[np.ndarray, np.ndarray]:
+def _clear_days(weather: Weather, sun: Sun) -> tuple[np.ndarray, np.ndarray]:
     """The clearness of the clear days around each day that has light, and each row's day."""
-    if "ghi" not in weather or step > HOUR:
+    firsts = np.arange(0, len(sun), 24 * HOUR // sun.step)
+    if "ghi" not in weather or sun.step > HOUR or len(firsts) < WINDOW:
         return np.empty(0), np.empty(0, int)
-    firsts = np.arange(0, len(weather), 24 * HOUR // step)
-    hourly = ndimage.uniform_filter1d(weather["ghi"].fillna(0).to_numpy(), HOUR // step)
+    hourly = around(np.nan_to_num(weather["ghi"]), HOUR // sun.step).mean(axis=0)
     peaks = np.maximum.reduceat(hourly, firsts)
     lit = peaks > 10
     # The margin keeps a low sun, whose light is mostly diffuse, from looking too bright.
     clearness = (peaks / (np.maximum.reduceat(sun.extra * sun.up, firsts) + 30))[lit]
-    # A closing runs along the upper edge, and keeps its steps sharp.
-    edge = ndimage.grey_closing(ndimage.median_filter(clearness, 3), WINDOW)
-    return edge, np.maximum(np.cumsum(lit) - 1, 0).repeat(np.diff(firsts, append=len(weather)))
+    edge = closing(moving_median(clearness, 3), WINDOW)
+    return edge, np.maximum(np.cumsum(lit) - 1, 0).repeat(np.diff(firsts, append=len(sun)))

@@ -1,20 +1,24 @@
 """The light that reaches a plane, from whichever irradiance columns the weather has."""
 
 import math
+from collections.abc import Collection
 from dataclasses import dataclass, fields
 
 import numpy as np
 import pandas as pd
-from pvlib import irradiance
 
-from pvcore.pv.site import Site
-from pvcore.pv.sun import HOUR, Sun, slices, sun_over
+from pvcore.pv.stamps import HOUR
+from pvcore.pv.sun import Sun
 
 ALBEDO = 0.2
 LOW_SUN = 0.065  # the sine of an elevation under which a beam cannot be told from its shadow
 GLASS_LOSS = 0.05  # ASHRAE's incidence angle coefficient
 GROUND_COVER, MOST_TURN = 0.35, math.radians(55)  # of a usual field of trackers
 STANDARD_AIR = 20.0  # °C, where the weather gives none
+# Erbs' split: the diffuse share of light as a polynomial in clearness, and its cut-off at 87°.
+ERBS, ERBS_HORIZON = (12.336, -16.638, 4.388, -0.1604, 0.9511), math.cos(math.radians(87))
+
+Weather = dict[str, np.ndarray]  # by name, on the rows of a `Sun`
 
 
 @dataclass(frozen=True)
@@ -52,7 +56,11 @@ class Sky:
         return direct + self.diffuse * ((1 + flat) / 2) + self.ghi * (ALBEDO * (1 - flat) / 2)
 
 
-def light_columns(columns: pd.Index | list[str]) -> list[str]:
+def columns_of(table: pd.DataFrame) -> Weather:
+    return {name: column.to_numpy(float) for name, column in table.items()}
+
+
+def light_columns(columns: Collection[str]) -> list[str]:
     """The columns that say best how much light there is; none if the weather does not say."""
     for names in (["poa_global"], ["ghi"], ["dni", "dhi"], ["dni"]):
         if all(name in columns for name in names):
@@ -60,24 +68,24 @@ def light_columns(columns: pd.Index | list[str]) -> list[str]:
     return []
 
 
-def sky_over(site: Site, weather: pd.DataFrame, step: pd.Timedelta, sun: Sun) -> Sky:
+def sky_over(weather: Weather, sun: Sun) -> Sky:
     """The sky of each interval; a clear one if the weather has no irradiance.
 
     Plane-of-array irradiance is passed on as diffuse light on a flat plane, so it stays as given.
     """
-    part = sun if step <= HOUR else sun_over(site, *slices(weather.index, step))
+    part = sun.slices if sun.step > HOUR else sun
     east, north, up, lit, clear, extra = (
-        values.reshape(len(weather), -1)
+        values.reshape(len(sun), -1)
         for values in (part.east, part.north, part.up, part.lit, part.clear, part.extra)
     )
     # A long interval's light is shared among its slices as a clear sky's would be.
-    shape = (clear + lit) / np.maximum((clear + lit).mean(axis=1, keepdims=True), 1e-12)
+    shape = (clear + lit) / np.maximum(sun.clear + lit.mean(axis=1), 1e-12)[:, None]
 
     def column(name: str) -> np.ndarray:
-        return weather[name].to_numpy(float)[:, None] if name in weather else np.nan * lit
+        return weather[name][:, None] if name in weather else np.nan * lit
 
     air = np.where(np.isnan(column("temp_air")), STANDARD_AIR, column("temp_air"))
-    source = light_columns(weather.columns)
+    source = light_columns(weather)
     if source == ["poa_global"]:
         plane = np.maximum(column("poa_global"), 0) * shape
         return Sky(east, north, up, 0 * plane, plane, plane, air)
@@ -99,8 +107,8 @@ def sky_over(site: Site, weather: pd.DataFrame, step: pd.Timedelta, sun: Sun) ->
 def _estimated_diffuse(
     ghi: np.ndarray, up: np.ndarray, lit: np.ndarray, extra: np.ndarray
 ) -> np.ndarray:
-    """Erbs' split, on the light of the sunlit part scaled to the sun of an equinox."""
-    equinox = 91
-    scale = irradiance.get_extra_radiation(equinox) / extra / np.maximum(lit, 1e-3)
-    zenith = np.degrees(np.arccos(np.minimum(up, 1)))
-    return irradiance.erbs(ghi * scale, zenith, equinox)["dhi"] / scale
+    """Erbs' split, on the light of the sunlit part."""
+    above = extra * np.maximum(lit, 1e-3) * np.maximum(up, LOW_SUN)
+    clearness = ghi / above
+    share = np.where(clearness > 0.22, np.polyval(ERBS, clearness), 1 - 0.09 * clearness)
+    return ghi * np.where(up < ERBS_HORIZON, 1, np.where(clearness > 0.8, 0.165, share))

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pandas as pd
-from scipy.ndimage import median_filter
 
 from pvcore.pv.codes import is_code
 from pvcore.pv.findings import DataError, Finding, describe, report, runs, within
@@ -10,6 +9,7 @@ from pvcore.pv.grids import Readings
 from pvcore.pv.intake import LIGHT
 from pvcore.pv.site import Site
 from pvcore.pv.stamps import DAY, TICK
+from pvcore.pv.windows import moving_median
 
 # What each quantity can be, its unit, and the units that it is mistaken for.
 RANGES = {
@@ -77,7 +77,7 @@ def _require_bright(site: Site, name: str, light: Readings) -> None:
 
 def peak_of(values: np.ndarray) -> float:
     """The highest level that the values really reach, whatever spikes they hold."""
-    smooth = median_filter(np.nan_to_num(values), 3)
+    smooth = moving_median(np.nan_to_num(values), 3)
     lit = smooth[smooth > 0] if (smooth > 0).any() else values[values > 0]
     return float(np.quantile(lit, 0.99)) if len(lit) else 0.0
 
@@ -93,7 +93,7 @@ def possible_power(site: Site, power: Readings, found: list[Finding]) -> Reading
     spike = (values > 2 * limit) | (values < -0.2 * peak)
     high = values > limit
     if high.any():
-        spike |= high & (values > SPIKE * median_filter(values, 7))
+        spike |= high & (values > SPIKE * moving_median(values, 7))
     message = (
         f"Power spikes far beyond its peak of {peak:.4g} kW on {{count}} ({{dates}}); left out."
     )

@@ -21,7 +21,7 @@ MOST_POINTS = 20_000
 
 def fan(forecast: Forecast) -> Chart:
     """The first week of a forecast, or all of a short one."""
-    spans, rows, _ = forecast.timeline.distinct()
+    spans, rows, _ = forecast.timeline.distinct
     quantiles = forecast.quantile(LEVELS).iloc[rows].set_axis(spans.starts)
     known = quantiles.notna().all(axis=1).to_numpy()
     return _fan(forecast.timeline, quantiles, spans.ends, spans.starts[known.argmax()], None)

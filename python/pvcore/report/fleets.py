@@ -55,7 +55,7 @@ def _plants(forecast: FleetForecast) -> Section:
 
 
 def _plant(forecast: Forecast) -> dict[str, object]:
-    spans, rows, _ = forecast.timeline.distinct()
+    spans, rows, _ = forecast.timeline.distinct
     mean = forecast.mean().to_numpy()[rows]
     return {
         "step": duration(pd.Timedelta(microseconds=np.median(spans.steps))),
@@ -92,7 +92,7 @@ def _consumers(allocation: Allocation, total: Forecast) -> Section:
 
 def _risk(chances: pd.DataFrame, total: Forecast) -> Chart:
     """Consumers × the first intervals."""
-    spans = total.timeline.distinct()[0]
+    spans = total.timeline.distinct[0]
     first = spans.starts[chances.notna().any(axis=1).argmax()]
     last = first + MOST_INTERVALS * (spans.ends[0] - spans.starts[0])
     shown = (spans.starts >= first) & (spans.starts < last)

@@ -40,7 +40,7 @@ def forecast_report(
 def outlook(forecast: Forecast) -> tuple[str, dict[str, str], list[Section]]:
     """The period, the headlines and the sections on a forecast of power."""
     days = forecast.energy("D").to_frame()
-    whole, spans = days.dropna(), forecast.timeline.distinct()[0]
+    whole, spans = days.dropna(), forecast.timeline.distinct[0]
     headlines = {
         "Expected energy": amount(whole["mean"].sum(min_count=1), "kWh"),
         "Whole days": f"{len(whole):,}",
@@ -119,7 +119,7 @@ def _scored_page(result: Backtest, findings: Sequence[Finding] | None, title: st
 def _measured(forecast: Forecast, power: pd.Series | pd.DataFrame) -> pd.Series:
     """`power` on the forecast's intervals, its stamps read as the weather's were."""
     timeline = forecast.timeline
-    spans, rows, _ = timeline.distinct()
+    spans, rows, _ = timeline.distinct
     row = rows[len(rows) // 2]
     stamp = zoned(timeline.site, timeline.index, "the forecast")[row]
     share = (stamp - timeline.starts[row]) / (timeline.ends[row] - timeline.starts[row])

@@ -6,8 +6,8 @@ from pandas.testing import assert_frame_equal
 from scipy.optimize import linprog
 
 from pvcore import transport
+from pvcore.pv import scenarios
 from pvcore.pv.fleets import allocation
-from pvcore.pv.fleets import forecast as forecasting
 
 DEMAND = pd.Series({"school": 5.0, "shop": 3.5, "pool": 1.5})
 COST = pd.DataFrame(
@@ -28,7 +28,7 @@ def best_plan(cost, supply, demand):
 
 @pytest.mark.parametrize("closed", [[], [(0, 0), (1, 0), (2, 1), (2, 2)], [(0, 1), (1, 1), (2, 1)]])
 def test_every_figure_agrees_with_linear_programs(roofs, closed, monkeypatch):
-    monkeypatch.setattr(forecasting, "BATCH_CELLS", 1)
+    monkeypatch.setattr(scenarios, "BATCH_CELLS", 1)
     monkeypatch.setattr(allocation, "BLOCK_CELLS", 100)
     fleet, weather = roofs
     forecast = fleet.predict(weather[:18].resample("2h").mean())

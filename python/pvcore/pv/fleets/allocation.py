@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from pvcore._arrays import Floats
+from pvcore._progress import Progress
 from pvcore.learn.levels import check_levels
 from pvcore.pv.fleets.market import Market
-from pvcore.pv.fleets.workers import Progress
 from pvcore.transport.batch import solve_many
 
 QUANTITIES = ("production", "delivered", "surplus", "shortfall", "cost")

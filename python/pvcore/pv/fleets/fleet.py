@@ -8,10 +8,11 @@ from typing import Any, Self, TypeAlias
 
 import pandas as pd
 
+from pvcore._progress import Progress
 from pvcore._threads import thread_count
 from pvcore.pv.fleets.forecast import FleetForecast
 from pvcore.pv.fleets.members import Member
-from pvcore.pv.fleets.workers import Progress, failures_in_words, run_each
+from pvcore.pv.fleets.workers import failures_in_words, run_each
 from pvcore.pv.model import PlantModel
 
 Tables: TypeAlias = Mapping[Any, Any] | pd.DataFrame

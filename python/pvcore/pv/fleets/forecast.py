@@ -8,12 +8,15 @@ import numpy as np
 import pandas as pd
 
 from pvcore._arrays import Floats
+from pvcore._progress import Progress
 from pvcore.learn.distributions import RandomState
 from pvcore.pv.fleets.coupling import Coupling
-from pvcore.pv.fleets.members import Member, Share, shared_timeline
-from pvcore.pv.fleets.workers import Progress, failures_in_words
-from pvcore.pv.forecast import BATCH_CELLS, SCENARIOS, Forecast
+from pvcore.pv.fleets.members import Member, covers, shared_timeline
+from pvcore.pv.fleets.workers import failures_in_words
+from pvcore.pv.forecast import Forecast
+from pvcore.pv.grids import overlap
 from pvcore.pv.periods import Timeline
+from pvcore.pv.scenarios import SCENARIOS, Summands, batches, check_count
 
 if TYPE_CHECKING:
     from pvcore.pv.fleets.allocation import Allocation
@@ -52,15 +55,18 @@ class FleetForecast(Mapping[Hashable, Forecast]):
     def total(self) -> Forecast:
         """The kW of all plants together. It is NaN where any of them lacks weather in daylight."""
         totals = np.zeros((len(self._known), SCENARIOS))
-        for _, columns, power in self._draw(SCENARIOS, None):
-            totals[:, columns] += power
+        for columns, scores in self._draw(SCENARIOS, np.random.default_rng(0)):
+            for summands, own in zip(self._summands, scores, strict=True):
+                summands.add(own, totals, columns)
         top = sum(forecast.timeline.site.capacity or np.inf for forecast in self.values())
         return Forecast.from_scenarios(self._rows[0], self._on_rows(totals), top)
 
     def sample(self, n: int, random_state: RandomState = None) -> pd.DataFrame:
         """Times × (plant, scenario) of kW, on the total's rows: what `allocate` shares out."""
         timeline = self._rows[0]
-        power = np.concatenate([x for _, x in self._supplies(_count(n, "n"), random_state)], axis=2)
+        power = np.concatenate(
+            [x for _, x in self._supplies(check_count(n, "n"), random_state)], axis=2
+        )
         columns = pd.MultiIndex.from_product([self._plants, range(n)], names=["plant", "scenario"])
         values = self._on_rows(power.swapaxes(0, 1).reshape(-1, len(columns)))
         return pd.DataFrame(values, timeline.index, columns, copy=False)
@@ -107,7 +113,7 @@ class FleetForecast(Mapping[Hashable, Forecast]):
         from pvcore.pv.fleets.allocation import allocate
         from pvcore.pv.fleets.market import read_market
 
-        supplies = self._supplies(_count(scenarios, "scenarios"), random_state)
+        supplies = self._supplies(check_count(scenarios, "scenarios"), random_state)
         market = read_market(*self._rows, self._plants, demand, cost)
         return allocate(market, self._known, supplies, scenarios, ties, n_jobs, progress)
 
@@ -130,13 +136,15 @@ class FleetForecast(Mapping[Hashable, Forecast]):
         return shared_timeline([self._members[name] for name in self._names])
 
     @cached_property
-    def _shares(self) -> list[Share]:
-        intervals = self._rows[0].distinct()[0]
-        return [Share.of(self._members[name], intervals) for name in self._names]
+    def _summands(self) -> list[Summands]:
+        intervals = self._rows[0].distinct[0]
+        forecasts = [self[name] for name in self._names]
+        return [x.summands(overlap(x.timeline.distinct[0], intervals)) for x in forecasts]
 
     @cached_property
     def _known(self) -> np.ndarray:
-        return np.logical_and.reduce([share.known for share in self._shares])
+        intervals = self._rows[0].distinct[0]
+        return np.logical_and.reduce([covers(each, intervals) for each in self.values()])
 
     @cached_property
     def _coupling(self) -> Coupling:
@@ -144,42 +152,36 @@ class FleetForecast(Mapping[Hashable, Forecast]):
 
     def _on_rows(self, values: Floats) -> Floats:
         """From the intervals to the rows, which may repeat or lack a time; NaN if not known."""
-        interval = self._rows[0].distinct()[2]
+        interval = self._rows[0].distinct[2]
         values = values[interval]
         values[(interval < 0) | ~self._known[interval]] = np.nan
         return values
 
-    def _draw(self, n: int, random_state: RandomState) -> Iterator[tuple[int, slice, Floats]]:
-        """A plant's number, a batch of the n scenarios, and its kW in the fleet's intervals."""
-        rng = np.random.default_rng(0 if random_state is None else random_state)
-        coupling, shares = self._coupling, self._shares
+    def _draw(
+        self, n: int, rng: np.random.Generator
+    ) -> Iterator[tuple[slice, Iterator[np.ndarray]]]:
+        """Batches of the n scenarios, and for each the plants' scores, one plant at a time."""
+        coupling, hours = self._coupling, [each.hours for each in self._summands]
         loadings, own = coupling.loadings.astype(np.float32), coupling.own.astype(np.float32)
-        marks = np.unique(np.concatenate([share.hours // FACTOR_HOURS for share in shares]))
-        hours, rank = marks * FACTOR_HOURS, loadings.shape[1]
-        size = 2 * max(BATCH_CELLS // max(2 * len(marks), 1), 4)
-        for first in range(0, n, size):
-            count = min(size, n - first)
-            half = (count + 1) // 2  # mirrored pairs halve the draws, and steady the mean
-            factors = coupling.persistence.draw(hours, half * rank, rng)
-            factors = np.ascontiguousarray(factors).reshape(len(marks), rank, half)
-            for plant, share in enumerate(shares):
-                places = np.searchsorted(marks, share.hours // FACTOR_HOURS)
-                scores = np.einsum("k,tkn->tn", loadings[plant], factors[places])
-                alone = share.member.persistence.draw(share.hours, half, rng)
-                scores += own[plant] * alone
-                power = share.power(np.hstack([scores, -scores])[:, :count])
-                yield plant, slice(first, first + count), power
+        moments = [each // FACTOR_HOURS for each in hours]
+        marks, rank = np.unique(np.concatenate(moments)), loadings.shape[1]
+        shared = coupling.persistence.paths(marks * FACTOR_HOURS)
+
+        def scores(draws: int) -> Iterator[np.ndarray]:
+            factors = shared.draw(draws * rank, rng).reshape(len(marks), rank, draws)
+            for plant, name in enumerate(self._names):
+                alone = self._members[name].persistence.paths(hours[plant]).draw(draws, rng)
+                places = np.searchsorted(marks, moments[plant])
+                yield np.einsum("k,tkn->tn", loadings[plant], factors[places]) + own[plant] * alone
+
+        return ((columns, scores(draws)) for columns, draws in batches(n, len(marks)))
 
     def _supplies(self, n: int, random_state: RandomState) -> Iterator[tuple[slice, Floats]]:
         """Batches of scenarios: plants, in the caller's order, × intervals × scenarios of kW."""
-        batch = {}
-        for plant, columns, power in self._draw(n, random_state):
-            batch[self._names[plant]] = power
-            if len(batch) == len(self):
-                yield columns, np.stack([batch.pop(name) for name in self])
-
-
-def _count(n: int, name: str) -> int:
-    if not isinstance(n, int | np.integer) or n < 1:
-        raise ValueError(f"{name} must be a whole number of at least 1, not {n!r}")
-    return n
+        rng = np.random.default_rng(0 if random_state is None else random_state)
+        places = {name: place for place, name in enumerate(self)}
+        for columns, scores in self._draw(n, rng):
+            power = np.zeros((len(self), len(self._known), columns.stop - columns.start))
+            for name, summands, own in zip(self._names, self._summands, scores, strict=True):
+                summands.add(own, power[places[name]], slice(0, power.shape[2]))
+            yield columns, power

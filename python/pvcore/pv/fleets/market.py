@@ -33,7 +33,7 @@ class Market:
 
 
 def read_market(timeline: Timeline, label: str, plants: pd.Index, demand: Any, cost: Any) -> Market:
-    spans, rows, _ = timeline.distinct()
+    spans, rows, _ = timeline.distinct
     tables, tariff_at = _tariffs(cost, timeline)
     tables = [table.cost_ if isinstance(table, CostLearner) else table for table in tables]
     demand = _demand(demand, timeline, label, getattr(tables[0], "columns", None))
@@ -45,7 +45,7 @@ def read_market(timeline: Timeline, label: str, plants: pd.Index, demand: Any, c
 
 def _demand(demand: Any, timeline: Timeline, label: str, names: pd.Index | None) -> pd.DataFrame:
     """Intervals × consumers. Unlabelled demand takes the cost's `names`, by position."""
-    spans, rows, _ = timeline.distinct()
+    spans, rows, _ = timeline.distinct
     if isinstance(demand, Mapping):
         in_time = any(isinstance(each, pd.Series) for each in demand.values())
         demand = (pd.DataFrame if in_time else pd.Series)(dict(demand))
@@ -88,17 +88,17 @@ def _amounts(table: pd.DataFrame) -> pd.DataFrame:
 
 def _regridded(table: pd.DataFrame, timeline: Timeline, label: str) -> Floats:
     """Means over the forecast's intervals; NaN where the table does not cover one."""
-    spans = timeline.distinct()[0]
+    spans = timeline.distinct[0]
     table = intake.in_order(table.set_axis(intake.zoned(timeline.site, table.index, "demand")))
     step = intake.step_of(table.index, "demand") if len(table) > 1 else spans.steps[0] * TICK
     shares = overlap(Spans(*intervals(table.index, label, step)), spans)
-    covered = shares.sum(axis=1)[:, None]
+    covered = shares.totals()[:, None]
     return ratio(shares @ table.to_numpy(), np.where(covered < WHOLE, 0, covered))
 
 
 def _tariffs(cost: Any, timeline: Timeline) -> tuple[list[Any], np.ndarray]:
     """The costs that there are, and which of them holds at the middle of each interval."""
-    spans, rows, _ = timeline.distinct()
+    spans, rows, _ = timeline.distinct
     if not isinstance(cost, Mapping):
         if isinstance(cost, pd.DataFrame | CostLearner) or np.ndim(cost) < 3:
             return [cost], np.zeros(len(spans), int)

@@ -5,10 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
-from pvcore._arrays import Floats
-from pvcore.pv.bounded import REACH
 from pvcore.pv.fleets.coupling import Errors
 from pvcore.pv.forecast import Forecast
 from pvcore.pv.grids import Readings, Spans, grid_over, overlap, regrid
@@ -36,34 +33,15 @@ class Member:
         return cls(forecast, timing.label, errors, model.persistence_)
 
 
-@dataclass(frozen=True)
-class Share:
-    """A plant's part in the fleet's intervals."""
-
-    member: Member
-    rows: np.ndarray  # of its forecast that can be other than 0, in order of time
-    hours: Floats  # when the errors of those rows arise
-    weights: sparse.csr_array  # the fleet's intervals × those rows
-    known: np.ndarray  # whether it has weather in each of the fleet's intervals
-
-    @classmethod
-    def of(cls, member: Member, intervals: Spans) -> "Share":
-        forecast, site = member.forecast, member.forecast.timeline.site
-        spans, rows, _ = forecast.timeline.distinct()
-        highest = forecast.at_scores(np.full((len(rows), 1), REACH), rows)[:, 0]
-        present, varies = ~np.isnan(highest), highest > 0
-        known = overlap(spans[present], intervals).sum(axis=1) > 1 - 1e-9
-        if not known.all():
-            known[~known] = intervals[~known].sunshine(site) == 0
-            if present.any():
-                readings = Readings(spans[present], highest[present])
-                known |= ~np.isnan(regrid(readings, intervals, WHOLE, site))
-        hours = forecast.timeline.error_hours(rows[varies])
-        return cls(member, rows[varies], hours, overlap(spans[varies], intervals), known)
-
-    def power(self, scores: Floats) -> Floats:
-        """The fleet's intervals × n of kW, at normal scores for `rows` × n."""
-        return self.weights @ self.member.forecast.at_scores(scores, self.rows)
+def covers(forecast: Forecast, intervals: Spans) -> np.ndarray:
+    """Whether the forecast has weather for the daylight of each of the fleet's intervals."""
+    site, spans = forecast.timeline.site, forecast.timeline.distinct[0][forecast.has_weather]
+    known = overlap(spans, intervals).totals() > 1 - 1e-9
+    if not known.all():
+        known[~known] = intervals[~known].sunshine(site) == 0
+        if len(spans):
+            known |= ~np.isnan(regrid(Readings(spans, np.ones(len(spans))), intervals, WHOLE, site))
+    return known
 
 
 def shared_timeline(members: Sequence[Member]) -> tuple[Timeline, str]:
@@ -80,7 +58,7 @@ def shared_timeline(members: Sequence[Member]) -> tuple[Timeline, str]:
     if all(_same(first, line) for line in lines[1:]):
         return Timeline(first.site, first.index, first.starts, first.ends, sites), label
 
-    spans = [line.distinct()[0] for line in lines]
+    spans = [line.distinct[0] for line in lines]
     steps = [int(np.quantile(each.steps, 0.5, method="lower")) for each in spans]
     coarsest, site = spans[np.argmax(steps)], lines[np.argmax(steps)].site
     whole = Spans(
@@ -88,12 +66,12 @@ def shared_timeline(members: Sequence[Member]) -> tuple[Timeline, str]:
         pd.DatetimeIndex([max(each.ends[-1] for each in spans)]),
     )
     grid = grid_over(whole, max(steps) * TICK, coarsest.starts[len(coarsest) // 2])
-    grid = grid[np.flatnonzero(sum(overlap(x, grid).sum(axis=1) for x in spans) > 1 - WHOLE)]
+    grid = grid[np.flatnonzero(sum(overlap(x, grid).totals() for x in spans) > 1 - WHOLE)]
     starts, ends = grid.starts.tz_convert(site.tz), grid.ends.tz_convert(site.tz)
     index = {"start": starts, "end": ends, "instant": starts + (ends - starts) / 2}[label]
     return Timeline(site, index.rename("time"), starts, ends, sites), label
 
 
 def _same(one: Timeline, other: Timeline) -> bool:
-    pairs = (one.starts, other.starts), (one.ends, other.ends)
-    return one.index.equals(other.index) and all(np.array_equal(a.asi8, b.asi8) for a, b in pairs)
+    ours, theirs = Spans(one.starts, one.ends), Spans(other.starts, other.ends)
+    return one.index.equals(other.index) and ours.coincide(theirs)

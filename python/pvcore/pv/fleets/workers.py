@@ -7,9 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from pvcore._progress import Progress
 from pvcore._threads import thread_count
-
-Progress = Callable[[int, int], None] | None
 
 MOST_NAMED = 5
 FEWEST_FOR_PROCESSES = 24  # plants; a process takes a second or two to import its libraries
