@@ -11,6 +11,7 @@ from pvcore._threads import thread_count
 
 GATE = 0.8  # of the recorded ratio
 SHORTEST_ROUND = 0.005  # seconds; quicker calls are repeated within a round
+SETTLING = 0.03  # seconds for a thread pool to stop spinning, and leave the next turn both cores
 RESULTS = pytest.StashKey[list]()
 
 
@@ -90,7 +91,9 @@ def race(benchmark, ledger, request):
 
             def peers_turn():
                 for rival in close:
+                    time.sleep(SETTLING * (threads > 1))
                     rival.round()
+                time.sleep(SETTLING * (threads > 1))
 
             benchmark.pedantic(us.round, setup=peers_turn, rounds=rounds)
         peer = min(rivals, key=lambda name: rivals[name].best)
