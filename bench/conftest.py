@@ -61,8 +61,8 @@ def threads(request, monkeypatch):
     """Runs a race on one thread and on two. It is what `n_jobs=None` gets, in subprocesses too."""
     if thread_count(-1) < request.param:
         pytest.skip("needs two cores")
-    for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
-        monkeypatch.setenv(variable, str(request.param))
+    monkeypatch.setenv("OMP_NUM_THREADS", str(request.param))
+    monkeypatch.delenv("OPENBLAS_NUM_THREADS", raising=False)  # or each joblib worker takes as many
     return request.param
 
 
