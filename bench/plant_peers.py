@@ -140,30 +140,28 @@ def fleet_total(quantiles, correlation, seed=0):
 
 
 def check(place, weather, power):
-    """The rows that each of pvanalytics' checks marks, and the hours that power runs late.
-
-    Its searches for changes of capacity are left out, and its own daylight mask fails on pandas 3.
-    """
+    """The rows that pvanalytics' checks mark, each day's shift in minutes, and capacity changes."""
     from pvanalytics.features import clipping
-    from pvanalytics.quality import gaps, irradiance, outliers
-    from pvanalytics.quality import weather as air
+    from pvanalytics.quality import data_shifts, gaps, irradiance, outliers, time
+    from pvanalytics.quality.weather import temperature_limits
     from pvlib.irradiance import get_extra_radiation
 
     step, ghi = weather.index[1] - weather.index[0], weather["ghi"]
     zenith = pd.Series(sun_at(place, weather.index)[0], weather.index)
-    power = power.reindex(weather.index)
-    awake = power > 0.01 * power.quantile(0.99)
-    extra = get_extra_radiation(weather.index)
+    power, extra = power.reindex(weather.index), get_extra_radiation(weather.index)
     marks = {
         "gap": power.isna() & (zenith < 90),
         "impossible": ~irradiance.check_ghi_limits_qcrad(ghi, zenith, extra)
-        | ~air.temperature_limits(weather["temp_air"]),
+        | ~temperature_limits(weather["temp_air"]),
         "stuck": gaps.stale_values_round(power, window=4) & (power > 0),
         "stuck light": gaps.stale_values_round(ghi, window=4) & (ghi > 0),
         "spike": outliers.zscore(power, zmax=4, nan_policy="omit"),
         "clipping": clipping.geometric(power, freq=step),
         "outage": (power <= 0) & (ghi > 150),
     }
-    hours = pd.Series((power.index - power.index.normalize()) / HOUR, power.index)
-    noons = [hours.where(lit).resample("D").mean() for lit in (awake, zenith < 90)]
-    return pd.DataFrame(marks), (noons[0] - noons[1]).rolling(15, center=True).median()
+    # pvanalytics' own daylight mask fails on pandas 3.
+    awake = power > 0.01 * power.quantile(0.99)
+    minutes = pd.Series(power.index.hour * 60 + power.index.minute, power.index)
+    noons = [minutes.where(lit).resample("D").mean().dropna() for lit in (awake, zenith < 90)]
+    _, shifts = time.shifts_ruptures(*noons)
+    return pd.DataFrame(marks), shifts, data_shifts.detect_data_shifts(power.resample("D").sum())

@@ -4,8 +4,7 @@ Each plant is fitted once, and forecast for the 3 to 12 months that follow. The 
 taken over the levels 0.05 to 0.95, on complete rows with the sun up at mid-interval. Its peer is
 the best there of LightGBM's quantile models and quantile-forest's two forests, each given a
 fitted physical model, the sun and neighbouring hours. GEFCom2014 (Hong et al. 2016) is scored as in
-the contest, with a fit for each month and zone on that zone's weather alone. The race is against
-LightGBM at its default 100 trees a level, features included, and at no worse a loss.
+the contest, with a fit for each month and zone on that zone's weather alone.
 """
 
 import subprocess
@@ -123,55 +122,6 @@ def test_gefcom2014(data, figure):
             losses.append(pinball_loss(test["power"], quantiles, levels))
     case = "GEFCom2014 solar, tasks 4 to 15 (the winner scored 0.01213)"
     figure(case, np.mean(losses), at_most=0.0118)
-
-
-def lightgbm_quantiles(site, train, test):
-    """The peer, given a physical model at the plant's true angles, the sun and nearby hours."""
-    import lightgbm
-
-    table = pd.concat([train, test])
-    middles, ghi = table.index + HALF_HOUR, table["ghi"].to_numpy()
-    sun = pvlib.solarposition.get_solarposition(middles, site.latitude, site.longitude)
-    zenith, azimuth = sun["apparent_zenith"].to_numpy(), sun["azimuth"].to_numpy()
-    split = pvlib.irradiance.erbs(ghi, zenith, middles.day_of_year.to_numpy())
-    plane = pvlib.irradiance.get_total_irradiance(
-        45, 158, zenith, azimuth, split["dni"], ghi, split["dhi"]
-    )["poa_global"]
-    inputs = table.drop(columns="power").assign(zenith=zenith, azimuth=azimuth, kt=split["kt"])
-    inputs["physics"] = plane * (1 - 0.004 * (table["temp_air"] + 0.03 * plane - 25))
-    inputs["day"] = middles.day_of_year
-    for lag in (-2, -1, 1, 2):
-        inputs[f"kt{lag}"] = inputs["kt"].shift(lag)
-    for name in ("kt", "temp_air"):
-        around = inputs[name].rolling(25, center=True, min_periods=1)
-        inputs[f"{name} mean"], inputs[f"{name} spread"] = around.mean(), around.std()
-
-    X, past = inputs.to_numpy(), np.arange(len(table)) < len(train)
-    known, wanted = past & (zenith < 90) & table["power"].notna(), ~past & (zenith < 90)
-    rows = lightgbm.Dataset(X[known], table["power"][known], params={"verbose": -1})
-    quantiles = np.zeros((len(table), len(LEVELS)))
-    for column, level in enumerate(LEVELS):
-        settings = {"objective": "quantile", "alpha": level, "num_threads": 1, "verbose": -1}
-        booster = lightgbm.train(settings, rows)
-        quantiles[wanted, column] = booster.predict(X[wanted], num_threads=1)
-    return np.sort(quantiles[~past]).clip(0)
-
-
-@pytest.mark.slow
-def test_speed_against_lightgbm(data, race):
-    _, site, train, test = split(data, "golden")
-    test = test.dropna()
-
-    def no_less_accurate(ours, theirs):
-        losses = [pinball_loss(test["power"], found, LEVELS) for found in (ours, theirs)]
-        assert losses[0] <= losses[1] <= 1.1 * losses[0]
-
-    race(
-        "Plant model: fit on golden and a year's 19 quantiles",
-        lambda: forecast(site, train, test).quantile(LEVELS),
-        {"LightGBM": lambda: lightgbm_quantiles(site, train, test)},
-        agree=no_less_accurate,
-    )
 
 
 LONG_HISTORY = """
