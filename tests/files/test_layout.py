@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
 
+from pvcore.files import delimited, read_table
+
 CLEAN = (
     "time,name,power\n2024-01-13 10:00,Zoë,1234.5\n2024-01-13 11:00,b,2.25\n2024-01-14 12:00,c,-3\n"
 )
@@ -46,6 +48,19 @@ def test_encodings(table_of, encoding):
         "Anlage": ["Müller Süd", "Gärtnerei"],
         "Größe": [1.5, 2.5],
     }
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [("Łódź", "cp1250"), ("Крыша", "windows-1251"), ("屋根", "shift_jis"), ("屋顶", "GBK")],
+)
+def test_another_code_page_is_named_and_leaves_unicode_alone(tmp_path, name, encoding):
+    path = tmp_path / "table.csv"
+    for saved_as in (encoding, "utf-8", "utf-16"):
+        path.write_text(f"plant,size\n{name},1\nb,2\n", saved_as)
+        assert read_table(path, encoding=encoding).text("plant") == [name, "b"]
+    with pytest.raises(ValueError, match="one like cp1250"):
+        read_table(path, encoding="Polish")
 
 
 @pytest.mark.parametrize("labels", [["x", "y"], ["1", "2"], ["a", "m"]])
@@ -152,3 +167,13 @@ def test_a_mistyped_first_row_is_not_taken_for_the_header(table_of):
     table = table_of("consumer,demand\nBakery,about 7.5\nSchool,3\nHall,4\n")
     with pytest.raises(ValueError, match="line 2, column 'demand'"):
         table.numbers("demand")
+
+
+@pytest.mark.parametrize("odd_row", ["", "short\n"])
+def test_blocks_on_threads_give_the_same(table_of, monkeypatch, odd_row):
+    monkeypatch.setattr(delimited, "_BLOCK", 256)
+    monkeypatch.setattr(delimited, "thread_count", lambda _: 2)
+    rows = [f'"row\n{i}",{i}\n' for i in range(400)]
+    table = table_of("name,size\n" + "".join([*rows[:350], odd_row, *rows[350:], ' ="07", 8 \n']))
+    assert np.nansum(table.numbers("size")) == sum(range(400)) + 8
+    assert table.text("name")[350::50] == (["short", "row\n399"] if odd_row else ["row\n350", "07"])

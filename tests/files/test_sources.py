@@ -1,6 +1,7 @@
 import datetime
 import gzip
 import zipfile
+from pathlib import Path
 
 import openpyxl
 import pandas as pd
@@ -64,6 +65,16 @@ def test_a_workbook_s_cells_keep_their_meaning(tmp_path):
     assert table.times("time").tolist() == [noon] * 3
     assert table.text("name") == ["007", "8", "c"]
     assert table.numbers("size").tolist() == [1.234, 288, 1.27]
+    assert table.lines.tolist() == [4, 5, 6]
+
+
+def test_a_workbook_of_excel_97():
+    table = read_table(Path(__file__).with_name("export.xls"))
+    assert table.times("Datum", "Zeit").equals(
+        pd.date_range("2024-06-01 23:00", periods=3, freq="h")
+    )
+    assert table.text("Anlage") == ["Łódź"] * 3
+    assert table.numbers("Leistung (kW)").tolist() == [1.125, 2.125, 3.125]
     assert table.lines.tolist() == [4, 5, 6]
 
 

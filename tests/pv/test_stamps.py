@@ -69,3 +69,10 @@ def test_a_grid_past_the_limit_is_refused():
     years = Spans(*intervals(pd.date_range("1900-01-01", "2020-01-01", freq="D", tz="UTC")))
     with pytest.raises(ValueError, match="limit is 50,000,000 rows"):
         grid_over(years, MINUTE, years.starts[0])
+
+
+@pytest.mark.parametrize("zone", ["Europe/Berlin", "America/Santiago", "Australia/Lord_Howe"])
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_long_log_is_placed_as_pandas_made_it(zone, order):
+    times = pd.date_range("2024-01-01", "2025-01-01", freq="15min", tz=zone)[::order]
+    assert localize(times.tz_localize(None), zone).equals(times)

@@ -23,6 +23,10 @@ DayFirst = Annotated[
     typer.Option("--day-first/--month-first", help="How to read dates like 01/02/2024."),
 ]
 Sheet = Annotated[str | None, typer.Option(metavar="NAME", help="The sheet of a workbook.")]
+Encoding = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="Of text that is not Unicode. [default: cp1252]"),
+]
 Report = Annotated[
     Path | None, typer.Option("--report", help="Also write a report to this .html file.")
 ]

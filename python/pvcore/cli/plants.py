@@ -10,7 +10,7 @@ import typer
 
 import pvcore
 from pvcore import files, pv
-from pvcore.cli.options import DayFirst, Decimal, Sheet, option
+from pvcore.cli.options import DayFirst, Decimal, Encoding, Sheet, option
 from pvcore.cli.output import note
 
 if TYPE_CHECKING:
@@ -68,6 +68,11 @@ class WeatherOptions:
     decimal: Decimal = None
     day_first: DayFirst = None
     sheet: Sheet = None
+    encoding: Encoding = None
+
+    def spelling(self) -> dict[str, Any]:
+        """The options that hold for every table."""
+        return {"decimal": self.decimal, "day_first": self.day_first, "encoding": self.encoding}
 
     def columns(self) -> dict[str, str] | None:
         """Each input's name, and that of its column."""
@@ -140,9 +145,7 @@ class Reader:
 
     def _read(self, paths: list[Path], zone: str | None, **settings: Any) -> "pd.DataFrame":
         zone = zone or (self.site.tz if self.site.tz_given else None)
-        settings |= {
-            name: getattr(self.options, name) for name in ("decimal", "day_first", "sheet")
-        }
+        settings |= self.options.spelling() | {"sheet": self.options.sheet}
         return pv.read(paths, zone, **settings).tz_convert(self.site.tz)
 
 

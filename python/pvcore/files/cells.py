@@ -30,7 +30,7 @@ _TOTAL = re.compile(
 )
 
 
-class Kind(enum.Enum):
+class Kind(enum.IntEnum):
     EMPTY = enum.auto()
     WORD = enum.auto()
     NUMBER = enum.auto()
@@ -48,6 +48,8 @@ def plain(text: str) -> str:
 
 @functools.lru_cache(maxsize=4096)
 def kind(cell: str) -> Kind:
+    if cell.replace(".", "", 1).isdecimal():
+        return Kind.NUMBER
     text = plain(cell[:80])
     if text in MISSING:
         return Kind.EMPTY

@@ -16,6 +16,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from pvcore.files import strings
 from pvcore.files.cells import CellError, is_total, plain
 
 T = TypeVar("T")
@@ -73,7 +74,7 @@ def parse_times(cells: pa.Array, order: str | None) -> pd.DatetimeIndex:
 
     `order` is "dmy", "mdy" or "ymd", if known. An empty cell and a subtotal's label give NaT.
     """
-    cells = pc.if_else(pc.equal(cells, ""), None, cells)
+    cells = strings.with_nulls(cells)
     first = next((cell.as_py() for cell in cells if cell.is_valid), "")
     zone = "UTC" if re.search(r":\d\d.*[-+Z]", first) else None
     may_be_span = re.search(r"[ T]\d\d:\d\d-\d\d:\d\d$", first)
@@ -133,15 +134,14 @@ def _read_halves(cells: pa.Array, order: str | None) -> tuple[np.ndarray, str | 
 
 
 def _cut(cells: pa.Array) -> tuple[pa.DictionaryArray, pa.DictionaryArray]:
-    """The days and the times of day. New offsets into the same bytes cut every cell at once."""
-    cells = cells.cast(pa.large_string())
-    _, offsets, text = cells.buffers()
-    bounds = np.frombuffer(offsets, np.int64)[cells.offset :][: len(cells) + 1]
-    cut = pc.find_substring_regex(cells, _CLOCK_START).to_numpy()
-    both = np.repeat(bounds, 2)[:-1]
-    both[1::2] = np.where(cut < 0, bounds[1:], bounds[:-1] + cut)
-    halves = pa.LargeStringArray.from_buffers(len(both) - 1, pa.py_buffer(both), text)
-    return halves[::2].dictionary_encode(), halves[1::2].dictionary_encode()
+    """The days and the times of day. Most stamps part at their first space, and need no search."""
+    text, bounds = strings.bytes_of(cells)
+    cuts = pc.find_substring(cells, " ").to_numpy(zero_copy_only=False, writable=True)
+    first, second, third = (text.take(bounds[:-1] + cuts + i, mode="clip") for i in (1, 2, 3))
+    sure = (cuts > 0) & (first >= ord("0")) & ((second == ord(":")) | (third == ord(":")))
+    cuts[~sure] = pc.find_substring_regex(cells.filter(~sure), _CLOCK_START)
+    days, clocks = strings.halves(cells, cuts)
+    return days.dictionary_encode(), clocks.dictionary_encode()
 
 
 def _each(halves: pa.DictionaryArray, read: Callable[[str], T]) -> list[T]:
@@ -196,7 +196,7 @@ def _mean_step(days: list[int]) -> float:
 
 def _day(text: str, order: str) -> int:
     """Days since 1970."""
-    if is_total(text.rpartition(" ")[2]):
+    if not text[-1:].isdigit() and is_total(text.rpartition(" ")[2]):
         return _NO_DAY
     numbers = re.findall(r"\d+", text)
     if len(numbers) == 1 and len(numbers[0]) == 8:

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pvcore.files.cells import MISSING, CellError
+from pvcore.files.strings import may_hold, with_nulls, with_points
 
 OTHER_MARK = {".": ",", ",": "."}
 
@@ -17,16 +18,11 @@ _FRACTION = r"^\D{0,2}[\d OTHER'’\x{a0}\x{202f}]*[MARK]\d+([eE][-+]?\d+)?\D{0,
 _MILLIONS = r"^\D?\d{1,3}([OTHER]\d{3}){2,}\D?$"
 _GROUPED = r"^[-+]?\d{1,3}([ 'OTHER]\d{3})+([MARK]\d*)?$"
 _VALID = r"(?i)^[-+]?((\d+[MARK]?\d*|[MARK]\d+)(e[-+]?\d+)?|inf|infinity)$"
-_FIRST_CELLS = 2000
-
-
-def has_marks(cells: pa.Array) -> bool:
-    return any(_any(pc.match_substring(cells, mark)) for mark in OTHER_MARK)
 
 
 def shown_marks(cells: pa.Array) -> set[str]:
     """The decimal marks that these cells prove."""
-    for part in (cells[:_FIRST_CELLS], cells):
+    for part in (cells[:100], cells[:3000], cells):
         marks = {mark for mark in OTHER_MARK if _proves(part, mark)}
         if marks:
             break
@@ -48,8 +44,8 @@ def groups_thousands(cells: pa.Array, mark: str) -> bool:
 
 def parse_numbers(cells: pa.Array, mark: str) -> np.ndarray:
     """The cells as floats, and NaN for those that say that there is no value."""
-    cells = pc.if_else(pc.equal(cells, ""), None, cells)
-    if not _any(pc.match_substring(cells, OTHER_MARK[mark])):
+    cells = with_nulls(cells)
+    if not may_hold(cells, OTHER_MARK[mark]):
         try:
             return _floats(cells, mark)
         except pa.ArrowInvalid:
@@ -67,7 +63,7 @@ def parse_numbers(cells: pa.Array, mark: str) -> np.ndarray:
 
 
 def _floats(cells: pa.Array, mark: str) -> np.ndarray:
-    pointed = cells if mark == "." else pc.replace_substring(cells, mark, ".")
+    pointed = cells if mark == "." else with_points(cells)
     return pc.cast(pointed, pa.float64()).to_numpy(zero_copy_only=False, writable=True)
 
 
@@ -91,13 +87,11 @@ def _respell(cell: str, mark: str) -> str | None:
 
 
 def _proves(cells: pa.Array, mark: str) -> bool:
-    marked = cells.filter(pc.match_substring(cells, mark))
-    clear = pc.and_not(_matches(marked, _FRACTION, mark), _matches(marked, _UNCLEAR, mark))
-    if _any(clear):
-        return True
-    return _any(
-        _matches(cells.filter(pc.match_substring(cells, OTHER_MARK[mark])), _MILLIONS, mark)
-    )
+    if may_hold(cells, mark):
+        fractions = cells.filter(_matches(cells, _FRACTION, mark))
+        if len(fractions) > _matches(fractions, _UNCLEAR, mark).true_count:
+            return True
+    return may_hold(cells, OTHER_MARK[mark]) and _any(_matches(cells, _MILLIONS, mark))
 
 
 def _pattern(template: str, mark: str) -> str:
@@ -109,4 +103,4 @@ def _matches(cells: pa.Array, template: str, mark: str) -> pa.Array:
 
 
 def _any(flags: pa.Array) -> bool:
-    return bool(pc.any(flags).as_py())
+    return flags.true_count > 0

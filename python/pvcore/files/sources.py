@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
+import numpy as np
 import pyarrow as pa
 
 MAX_BYTES = 2 * 10**9
@@ -37,14 +38,16 @@ def contents(path: Path) -> Iterator[tuple[str, bytes]]:
             if not file.seekable():  # a pipe can be read only once
                 yield str(path), b"".join(_chunks(str(path), [file]))
                 return
-            check_size(str(path), size=path.stat().st_size)
+            size = path.stat().st_size
+            check_size(str(path), size=size)
             if zipfile.is_zipfile(path):
                 yield from _members(path)
                 return
             unpack = _UNPACKERS.get(path.suffix.lower())
             stream = unpack(file) if unpack else file
-            _measure(str(path), [stream])
-            stream.seek(0)
+            if unpack or size > MAX_ROWS:
+                _measure(str(path), [stream])
+                stream.seek(0)
             yield str(path), stream.read()
         except DAMAGE as damage:
             raise ValueError(f"{path} cannot be unpacked: {damage}") from damage
@@ -92,6 +95,7 @@ def _chunks(name: str, streams: Iterable[IO[bytes]]) -> Iterator[bytes]:
     for stream in streams:
         while chunk := stream.read(_CHUNK):
             size += len(chunk)
-            rows += chunk.count(b"\n") or chunk.count(b"\r")
+            ending = ord("\n" if b"\n" in chunk else "\r")
+            rows += int(np.count_nonzero(np.frombuffer(chunk, np.uint8) == ending))
             check_size(name, size=size, rows=rows - 1)
             yield chunk

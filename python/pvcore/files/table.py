@@ -1,6 +1,7 @@
 """A table as it was found in a file. Its cells are read as numbers or times only when asked."""
 
 import contextlib
+import functools
 import re
 import unicodedata
 from collections.abc import Iterator
@@ -15,6 +16,7 @@ from pvcore.files import numbers
 from pvcore.files.cells import CellError, Kind, kind, plain
 from pvcore.files.dates import AmbiguousDatesError, parse_times, times_from_numbers
 from pvcore.files.sources import check_size
+from pvcore.files.strings import as_strings, may_hold
 
 _SAMPLE = 50
 _FIRST_ROWS = 3000
@@ -35,6 +37,7 @@ class Table:
     decimal: str | None = None
     day_first: bool | None = None
     origins: np.ndarray | None = None  # each row's file, in a table joined from several
+    _kinds: dict[str, Kind] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
     def join(cls, tables: list["Table"]) -> "Table":
@@ -63,13 +66,8 @@ class Table:
 
     def find(self, *names: str) -> str | None:
         """The column that has the first of these names, if any has."""
-        for name in names:
-            if name in self.columns:
-                return name
-            for own in self.columns:
-                if plain(own) == plain(name):
-                    return own
-        return None
+        found = (x if x in self.columns else self._by_plain_name.get(plain(x)) for x in names)
+        return next(filter(None, found), None)
 
     def require(self, name: str) -> str:
         found = self.find(name)
@@ -85,30 +83,25 @@ class Table:
 
     def take(self, rows: np.ndarray | list[int]) -> "Table":
         """The table of these rows, given as positions or as a mask."""
-        at = np.flatnonzero(rows) if np.asarray(rows).dtype == bool else np.asarray(rows, int)
-        columns = {name: cells.take(at) for name, cells in self.columns.items()}
+        is_mask = np.asarray(rows).dtype == bool
+        at, pick = (np.asarray(rows), pc.filter) if is_mask else (np.asarray(rows, int), pc.take)
+        columns = {name: pick(cells, at) for name, cells in self.columns.items()}
         origins = None if self.origins is None else self.origins[at]
         return replace(self, columns=columns, lines=self.lines[at], origins=origins)
 
     def cells(self, name: str) -> pa.Array:
         """A column as Arrow text, exactly as written."""
-        return pc.fill_null(pc.cast(self.columns[self.require(name)], pa.string()), "")
+        return as_strings(self.columns[self.require(name)])
 
     def sample(self, name: str) -> pa.Array:
         """The first cells of a column, as text."""
-        return pc.fill_null(pc.cast(self.columns[name][:_FIRST_ROWS], pa.string()), "")
+        return as_strings(self.columns[name][:_FIRST_ROWS])
 
     def kind(self, name: str) -> Kind:
         """What most of a column's cells hold, apart from the empty ones."""
-        column = self.columns[self.require(name)]
-        if not pa.types.is_string(column.type):
-            return Kind.DATE if pa.types.is_temporal(column.type) else Kind.NUMBER
-        spread = column[:: max(1, len(column) // _SAMPLE)]
-        for cells in (spread, column):
-            kinds = [kind(cell or "") for cell in pc.unique(cells)[:_SAMPLE].to_pylist()]
-            if set(kinds) - {Kind.EMPTY}:
-                return max((Kind.DATE, Kind.NUMBER, Kind.WORD), key=kinds.count)
-        return Kind.EMPTY
+        if name not in self._kinds:
+            self._kinds[name] = _usual_kind(self.columns[self.require(name)])
+        return self._kinds[name]
 
     def is_text(self, name: str) -> bool:
         """Whether a column is stored as text, whatever it holds."""
@@ -164,12 +157,16 @@ class Table:
             }
         )
 
+    @functools.cached_property
+    def _by_plain_name(self) -> dict[str, str]:
+        return {plain(name): name for name in reversed(self.columns)}
+
     def _without_unit(self, name: str) -> pa.Array:
         """The cells, less the heading's unit where they repeat it: 90% under "Humidity (%)"."""
         cells = self.cells(name)
         bracketed = re.search(r"[(\[](\D[^(\[]*)[)\]]$", self.units.get(name, name))
         unit = bracketed[1] if bracketed else self.units.get(name)
-        if unit and not unit[0].isdigit() and pc.any(pc.ends_with(cells, unit)).as_py():
+        if unit and not unit[0].isdigit() and may_hold(cells, unit[0]):
             return pc.replace_substring_regex(cells, rf"(\d) ?\Q{unit}\E$", r"\1")
         return cells
 
@@ -191,7 +188,7 @@ class Table:
 
     def _mark(self, cells: pa.Array, whole: bool) -> str:
         """The decimal mark, as this column shows it or else as the others do."""
-        if not numbers.has_marks(cells):
+        if not may_hold(cells, ".,"):
             return "."
         marks = numbers.shown_marks(cells)
         if len(marks) == 1:
@@ -225,6 +222,17 @@ class Table:
             raise ValueError(f"{self.where(error.row, name)}: {cell[:60]!r} {error}") from None
         except AmbiguousDatesError as error:
             raise AmbiguousDatesError(f"{self.source}: {error}") from None
+
+
+def _usual_kind(column: pa.Array) -> Kind:
+    if not pa.types.is_string(column.type):
+        return Kind.DATE if pa.types.is_temporal(column.type) else Kind.NUMBER
+    spread = column.take(np.arange(0, len(column), max(1, len(column) // _SAMPLE)))
+    for cells in (spread, column):
+        kinds = [kind(cell or "") for cell in pc.unique(cells)[:_SAMPLE].to_pylist()]
+        if set(kinds) - {Kind.EMPTY}:
+            return max((Kind.DATE, Kind.NUMBER, Kind.WORD), key=kinds.count)
+    return Kind.EMPTY
 
 
 def as_text(cell: str) -> str:

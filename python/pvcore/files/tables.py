@@ -1,12 +1,13 @@
 """The one way in for every table: CSV, a workbook or Parquet, packed or not."""
 
+import codecs
 import csv
-import functools
 import os
 import re
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -15,6 +16,7 @@ import pyarrow.compute as pc
 from pvcore.files.delimited import DelimitedText
 from pvcore.files.layout import Layout, Row, find_layout
 from pvcore.files.sources import arrow_copy, check_size, contents
+from pvcore.files.strings import as_strings
 from pvcore.files.table import Table, as_text
 from pvcore.files.workbooks import Sheet, sheets
 
@@ -22,22 +24,9 @@ _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _FOOTER_ROWS = 40
 
 
-def read_table(
-    path: str | os.PathLike[str],
-    *,
-    decimal: str | None = None,
-    day_first: bool | None = None,
-    sheet: str | None = None,
-    keep_totals: bool = False,
-) -> Table:
-    """The table in a file, without the titles above it, empty rows, and totals below it.
-
-    `decimal` ("." or ",") and `day_first` settle what the file leaves open. `sheet` picks one of a
-    workbook's tables.
-    """
-    first, *others = read_tables(
-        path, decimal=decimal, day_first=day_first, sheet=sheet, keep_totals=keep_totals
-    )
+def read_table(path: str | os.PathLike[str], **options: Any) -> Table:
+    """The one table in a file. The options are those of `read_tables`."""
+    first, *others = read_tables(path, **options)
     if others:
         listed = "; ".join(table.source for table in [first, *others])
         raise ValueError(f"{path} holds several tables ({listed}); unpack one, or give --sheet")
@@ -50,16 +39,25 @@ def read_tables(
     decimal: str | None = None,
     day_first: bool | None = None,
     sheet: str | None = None,
+    encoding: str | None = None,
     keep_totals: bool = False,
 ) -> list[Table]:
-    """Like `read_table`, but gives every table of an archive or a workbook."""
+    """The tables in a file, without the titles above them, empty rows, and totals below them.
+
+    `decimal` ("." or ",") and `day_first` settle what the file leaves open. `sheet` picks one of a
+    workbook's tables. `encoding` is that of text which is not Unicode, by default Windows-1252.
+    """
     if decimal not in (None, ".", ","):
         raise ValueError(f"the decimal mark must be '.' or ',', not {decimal!r}")
+    try:
+        code_page = codecs.lookup(encoding or "cp1252").name
+    except LookupError:
+        raise ValueError(f"the encoding must be one like cp1250 or gbk, not {encoding!r}") from None
     try:
         tables = [
             table
             for name, data in contents(Path(path).expanduser())
-            for table in _tables(name, data, sheet, keep_totals)
+            for table in _tables(name, data, sheet, code_page, keep_totals)
             if len(table)
         ]
     except (pa.ArrowException, csv.Error) as damage:
@@ -71,15 +69,17 @@ def read_tables(
     return tables
 
 
-def _tables(name: str, data: bytes, sheet: str | None, keep_totals: bool) -> Iterator[Table]:
+def _tables(
+    name: str, data: bytes, sheet: str | None, code_page: str, keep_totals: bool
+) -> Iterator[Table]:
     if data.startswith(b"PAR1"):
         try:
             yield _from_parquet(name, data)
         except OSError as damage:
             raise ValueError(f"{name} is a damaged Parquet file: {damage}") from damage
         return
-    is_workbook = data.startswith(_WORKBOOK_STARTS)
-    for grid in sheets(name, data, sheet) if is_workbook else [DelimitedText(name, data)]:
+    is_book = data.startswith(_WORKBOOK_STARTS)
+    for grid in sheets(name, data, sheet) if is_book else [DelimitedText(name, data, code_page)]:
         if any(map(any, grid.head)):
             layout = find_layout(grid.head)
             if any(map(any, grid.head[layout.start :])):
@@ -108,15 +108,13 @@ def _from_parquet(name: str, data: bytes) -> Table:
 
 def _from_grid(grid: DelimitedText | Sheet, layout: Layout, keep_totals: bool) -> Table:
     columns, lines = grid.body(layout.start, len(layout.names))
-    last = zip(*(column[-_FOOTER_ROWS:].to_pylist() for column in columns), strict=True)
+    last = zip(*(as_strings(column[-_FOOTER_ROWS:]).to_pylist() for column in columns), strict=True)
     end = len(lines) - layout.shape.footer_length([list(row) for row in last], keep_totals)
     columns, lines = [column[:end] for column in columns], lines[:end]
 
     given = layout.names + [""] * (len(columns) - len(layout.names))
     used = [
-        i
-        for i, column in enumerate(columns)
-        if given[i] or not pc.all(pc.equal(column, "")).as_py()
+        i for i, column in enumerate(columns) if given[i] or not _rows_like([column], [""]).all()
     ]
     names = _unique(given)
     table = Table(
@@ -136,8 +134,12 @@ def _from_grid(grid: DelimitedText | Sheet, layout: Layout, keep_totals: bool) -
 
 
 def _rows_like(columns: list[pa.Array], row: Row) -> np.ndarray:
-    alike = functools.reduce(pc.and_, map(pc.equal, columns, row))
-    return alike.to_numpy(zero_copy_only=False, writable=True)
+    alike = np.ones(len(columns[0]), bool)
+    for column, cell in zip(columns, row, strict=True):
+        alike &= pc.equal(as_strings(column), cell).to_numpy(zero_copy_only=False)
+        if not alike.any():
+            break
+    return alike
 
 
 def _unique(names: list[str]) -> list[str]:

@@ -4,6 +4,7 @@ import datetime
 import io
 import re
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -12,6 +13,7 @@ from pvcore.files.layout import HEAD_ROWS, Row
 from pvcore.files.sources import DAMAGE, MAX_BYTES, check_size, open_zip
 
 _BYTES_PER_CELL = 100  # a sheet is held as a full rectangle, empty cells included
+_HALF_SECOND = datetime.timedelta(seconds=0.5)
 _DECLARED_CORNER = re.compile(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"')
 _FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,9})"[^>/]*><[vi]')
 
@@ -19,14 +21,15 @@ _FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,9})"[^>/]*><[vi]')
 class Sheet:
     separator = ""
 
-    def __init__(self, name: str, rows: list[Row]) -> None:
+    def __init__(self, name: str, rows: list[list[Any]]) -> None:
         self.name = name
         self.rows = rows
-        self.head = rows[:HEAD_ROWS]
+        self.head: list[Row] = [list(map(_text, row)) for row in rows[:HEAD_ROWS]]
 
     def body(self, start: int, width: int) -> tuple[list[pa.Array], np.ndarray]:
         """The columns from row `start` on, and the number of each row."""
-        columns = [pa.array(cells, pa.string()) for cells in zip(*self.rows[start:], strict=True)]
+        rows = self.rows[start:]
+        columns = [_column([row[i] for row in rows]) for i in range(len(rows[0]))]
         return columns, np.arange(start, len(self.rows)) + 1
 
 
@@ -44,7 +47,7 @@ def sheets(name: str, data: bytes, only: str | None) -> Iterator[Sheet]:
             sheet = workbook.get_sheet_by_name(title, load_merged_cells=False)
             rows = sheet.to_python(skip_empty_area=False)
             label = f"{name}, sheet {title!r}" if len(titles) > 1 else name
-            yield Sheet(label, [[_text(cell) for cell in row] for row in rows])
+            yield Sheet(label, rows)
     except (CalamineError, *DAMAGE) as damage:
         raise ValueError(f"{name} cannot be opened as a workbook: {damage}") from damage
 
@@ -76,10 +79,16 @@ def _extent(letters: bytes, row: bytes) -> int:
     return width * int(row) * _BYTES_PER_CELL
 
 
+def _column(cells: list[Any]) -> pa.Array:
+    if set(map(type, cells)) == {float}:
+        return pa.array(cells, pa.float64())
+    return pa.array(map(_text, cells), pa.string(), size=len(cells))
+
+
 def _text(cell: object) -> str:
     if isinstance(cell, float):
         text = repr(cell).removesuffix(".0")
         return text + "0" if text[-4:-3] == "." and "e" not in text else text  # never thousands
     if isinstance(cell, datetime.datetime):  # kept as a fraction of a day, so 13:00 is 12:59:59.999
-        return f"{cell + datetime.timedelta(seconds=0.5):%Y-%m-%d %H:%M:%S}"
+        return (cell + _HALF_SECOND).isoformat(" ", "seconds")
     return str(cell).strip()

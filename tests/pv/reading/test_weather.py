@@ -48,6 +48,11 @@ def test_lookalikes_are_passed_over(read):
     assert frame[["ghi", "temp_air", "wind_speed"]].iloc[0].tolist() == [2, 3, 4]
 
 
+def test_a_room_s_temperature_is_not_the_air_s(read):
+    frame = read(export({"Indoor Temperature": 25, "Temperature": 20, "Solar Rad.": 800}))
+    assert frame[["ghi", "temp_air"]].iloc[0].tolist() == [800, 20]
+
+
 def test_an_export_s_other_columns_do_not_become_inputs(read):
     columns = {"Irradiance (W/m²)": 800, "Yield (kWh)": 2, "Revenue (€)": 0.4, "Trees planted": 1}
     assert set(read(export(columns))) == {"ghi", "power", "energy"}
@@ -111,8 +116,14 @@ EPW = (
         for hour, ghi in [(14, 800), (15, 700)]
     )
 )
+CAMS = """# Time reference: Universal time (UT)
+#
+# Observation period;TOA;Clear sky GHI;GHI;Reliability
+2024-06-13T12:00:00.0/2024-06-13T13:00:00.0;1100.0;900.0;800.0;1.0
+2024-06-13T13:00:00.0/2024-06-13T14:00:00.0;1000.0;850.0;700.0;1.0
+"""
 SERVICES = {"Open-Meteo": OPEN_METEO, "NASA POWER": NASA_POWER, "KNMI": KNMI, "DWD": DWD}
-SERVICES |= {"PVGIS": PVGIS, "NSRDB": NSRDB, "EPW": EPW}
+SERVICES |= {"PVGIS": PVGIS, "NSRDB": NSRDB, "EPW": EPW, "CAMS": CAMS}
 
 
 @pytest.mark.parametrize("service", SERVICES)

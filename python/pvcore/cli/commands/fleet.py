@@ -232,7 +232,7 @@ def allocate(
 
     entries, left_out = ahead.entries(weather)
     ahead.protect(entries, [output, flows, report_file], Path(demand[:255]), Path(costs[:255]))
-    tariffs = read_tariffs(costs, [x.name for x in entries], left_out, weather.decimal)
+    tariffs = read_tariffs(costs, [x.name for x in entries], left_out, weather)
     consumers = getattr(next(iter(tariffs.values())), "columns", pd.Index([]))
     zones = {x.site.tz if x.site.tz_given else None for x in entries}
     needs = read_demand(demand, unit, consumers, zones.pop() if len(zones) == 1 else None, weather)

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from pvcore import files, pv
-from pvcore.cli.options import AsJson, DayFirst, Decimal, Output, Sheet, grouped
+from pvcore.cli.options import AsJson, DayFirst, Decimal, Encoding, Output, Sheet, grouped
 from pvcore.cli.output import emit_table, note, protect_inputs
 
 if TYPE_CHECKING:
@@ -68,6 +68,7 @@ def panel(
     decimal: Decimal = None,
     day_first: DayFirst = None,
     sheet: Sheet = None,
+    encoding: Encoding = None,
 ) -> None:
     """Turn daily weather into one panel's power.
 
@@ -83,10 +84,11 @@ def panel(
     model = data_sheet.panel()
     fixed = _number(temperature)
     inputs = {"ghi": "ghi"}
+    opening: dict[str, Any] = {"sheet": sheet, "encoding": encoding}
     if fixed is None:
-        inputs["temp_air"] = _temperature_column(files.read_table(path, sheet=sheet), temperature)
+        inputs["temp_air"] = _temperature_column(files.read_table(path, **opening), temperature)
     weather = pv.read(
-        path, "UTC", [], inputs=inputs, decimal=decimal, day_first=day_first, sheet=sheet
+        path, "UTC", [], inputs=inputs, decimal=decimal, day_first=day_first, **opening
     )
     days = _by_date(weather, path)
     table = model.daily(days["ghi"] * 86_400 / 1e6, days.get("temp_air", fixed), lat)

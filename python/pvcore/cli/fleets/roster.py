@@ -48,7 +48,7 @@ class Entry:
 
 def read_roster(path: Path, production: ProductionOptions, weather: WeatherOptions) -> list[Entry]:
     """The options hold for every plant whose own cell does not say otherwise."""
-    table = files.read_table(path, decimal=weather.decimal, keep_totals=True)
+    table = files.read_table(path, keep_totals=True, **weather.spelling())
     options = {name: (name.replace("_", " "),) for name in _PRODUCTION_OPTIONS + _WEATHER_OPTIONS}
     columns = {
         key: column

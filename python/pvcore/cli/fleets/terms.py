@@ -26,7 +26,7 @@ _UNIT = re.compile(r"(?i)([ _][kmg]?wh?|\s*[(\[（][kmg]? ?wh?[)\]）])$")
 
 
 def read_tariffs(
-    given: str, plants: list[str], left_out: list[str], decimal: str | None
+    given: str, plants: list[str], left_out: list[str], options: WeatherOptions
 ) -> dict[float, Any]:
     """By the hour from which each holds: one number, or a table of plants × consumers."""
     path = Path(given[:255])
@@ -41,7 +41,7 @@ def read_tariffs(
             raise ValueError(f"{path} holds no learnt costs; make some with `pvcore learn-costs`")
         tariffs = {0.0: pd.DataFrame(learner.cost_)}
     else:
-        tariffs = _by_hour(files.read_table(path, decimal=decimal))
+        tariffs = _by_hour(files.read_table(path, **options.spelling()))
     consumers = [name for cost in tariffs.values() for name in cost.columns]
     return {
         hour: _spelt(_spelt(cost, plants + left_out, "index"), consumers, "columns").drop(
@@ -59,7 +59,7 @@ def read_demand(
     if unit and not size:
         raise ValueError(f"--unit must be W, kW, MW, Wh, kWh or MWh, not {unit!r}")
     if Path(given[:255]).is_file():
-        table = files.read_table(given, decimal=options.decimal, day_first=options.day_first)
+        table = files.read_table(given, **options.spelling())
         try:
             rows = timed([(table, recognise(table))], tz, None).placed()
         except NothingToReadError:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 
 from pvcore.files import Table, plain
 
@@ -48,6 +49,7 @@ class Heading:
     text: str  # the name and any unit below it, in lower case
 
     @classmethod
+    @lru_cache(maxsize=1024)
     def of(cls, name: str, unit: str = "") -> "Heading":
         spaced = plain(_CAMEL.sub(" ", name))
         bare = _PER_AREA.sub(" ", re.sub(r"[(\[][^a-z]*([a-z]{1,3}[^a-z]*){0,2}[)\]]$", "", spaced))
@@ -62,7 +64,7 @@ class Heading:
     def says(self, pattern: re.Pattern[str]) -> bool:
         return pattern.search(self.words) is not None
 
-    @property
+    @cached_property
     def electric(self) -> Unit | None:
         unit = None if self.per_area else electric_unit(self.text)
         if unit and (factor := _FACTOR.search(self.text)):
@@ -70,7 +72,7 @@ class Heading:
             return Unit(f"units of {size:g} {unit.symbol}", size * unit.size, unit.is_energy)
         return unit
 
-    @property
+    @cached_property
     def per_area(self) -> Unit | None:
         found = _PER_AREA.search(self.text)
         if not found:

@@ -7,6 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from pvcore.files.strings import may_hold
 from pvcore.pv.reading import counters
 from pvcore.pv.reading import vocabulary as words
 from pvcore.pv.reading.headings import Heading, Unit, electric_unit, headings_of
@@ -136,7 +137,7 @@ def _stated_unit(rows: Rows, heading: Heading) -> Unit | None:
 def _cell_units(rows: Rows, name: str) -> dict[str, Unit]:
     """The units in cells like "1.2 kWh"."""
     column = rows.table.columns[name]
-    if not pa.types.is_string(column.type):
+    if not rows.table.is_text(name) or not may_hold(column, "Wh"):
         return {}
     ending = pc.or_(pc.ends_with(column, "W"), pc.ends_with(column, "h"))
     symbols = pc.unique(pc.utf8_ltrim(column.filter(ending), "0123456789+-., \xa0")).to_pylist()

@@ -4,6 +4,7 @@ import logging
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -32,6 +33,7 @@ def read(
     decimal: str | None = None,
     day_first: bool | None = None,
     sheet: str | None = None,
+    encoding: str | None = None,
 ) -> pd.DataFrame:
     """Reads a monitoring portal's export or a weather service's file, as downloaded.
 
@@ -55,8 +57,8 @@ def read(
         The column of the stamps.
     inputs
         The only weather to read: names as in the result, or a dict of such names to columns.
-    decimal, day_first, sheet
-        As for `pvcore.files.read_table`.
+    decimal, day_first, sheet, encoding
+        As for `pvcore.files.read_tables`.
 
     Returns
     -------
@@ -79,7 +81,9 @@ def read(
     )
     layouts: dict[tuple[object, ...], list[tuple[Table, Service]]] = {}
     for file in files_of(path):
-        for table, service in _sources(file, decimal, day_first, sheet):
+        for table, service in _sources(
+            file, decimal=decimal, day_first=day_first, sheet=sheet, encoding=encoding
+        ):
             key = (frozenset(table.names), frozenset(table.units.items()), service.name)
             layouts.setdefault(key, []).append((table, service))
     parts, refusals = [], []
@@ -120,13 +124,11 @@ def files_of(path: PathLike | Sequence[PathLike]) -> list[Path]:
     return sorted(files)
 
 
-def _sources(
-    file: Path, decimal: str | None, day_first: bool | None, sheet: str | None
-) -> Iterator[tuple[Table, Service]]:
+def _sources(file: Path, **options: Any) -> Iterator[tuple[Table, Service]]:
     if file.suffix.lower() == ".epw":
         yield read_epw(file)
         return
-    for table in read_tables(file, decimal=decimal, day_first=day_first, sheet=sheet):
+    for table in read_tables(file, **options):
         service = recognise(table)
         yield service.relabel(table), service
 

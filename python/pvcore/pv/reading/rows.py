@@ -31,11 +31,11 @@ class Rows:
 
     @cached_property
     def step(self) -> pd.Timedelta:
-        if (self.stamps == self.stamps[0]).all():
+        if len(self._sorted) == 1:
             if self.stamps.is_normalized:
                 return DAY
             raise ValueError(f"{self.table.source} has one time stamp, which does not show a step")
-        step = usual_step(self.stamps)
+        step = usual_step(self._sorted)
         if step > DAY:
             raise ValueError(
                 f"the rows of {self.table.source} are {step / DAY:.3g} days apart; "
@@ -81,7 +81,9 @@ class Rows:
 
     def spread_amounts(self, readings: pd.Series) -> tuple[pd.Series, np.ndarray]:
         """Likewise for amounts per row, which must keep their rows."""
-        if readings.isna().mean() > 0.4:  # in a joined table, a column may keep a pace of its own
+        if readings.count() < 0.6 * len(
+            readings
+        ):  # in a joined table, a column may keep a pace of its own
             from pvcore.pv.intake import readings_of  # which loads pvlib
 
             own = readings_of(readings.to_frame("own"), self.label, self.step)["own"]
@@ -96,7 +98,8 @@ class Rows:
 
     @cached_property
     def _in_order(self) -> bool:
-        return bool((np.diff(ticks(self.stamps)) > 0).all())
+        times = ticks(self.stamps)
+        return bool((times[1:] > times[:-1]).all())
 
     @cached_property
     def _sorted(self) -> pd.DatetimeIndex:

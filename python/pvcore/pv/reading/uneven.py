@@ -15,8 +15,9 @@ def is_uneven(stamps: pd.DatetimeIndex, step: pd.Timedelta) -> bool:
     if step >= HOUR or len(stamps) < _FEWEST_ROWS:
         return False
     gaps, usual = np.diff(ticks(stamps)), step // TICK
-    off_beat = np.abs((gaps + usual // 2) % usual - usual // 2) > 0.1 * usual
-    return off_beat.mean() > 0.5 or (step <= 5 * MINUTE and _has_hourly_rows(gaps))
+    odd = gaps[gaps != usual]
+    off_beat = np.abs((odd + usual // 2) % usual - usual // 2) > 0.1 * usual
+    return off_beat.sum() > len(gaps) / 2 or (step <= 5 * MINUTE and _has_hourly_rows(gaps))
 
 
 def evened(readings: pd.Series) -> tuple[pd.Series, np.ndarray]:

@@ -106,9 +106,11 @@ def _converted(rows: Rows, name: str, heading: Heading) -> tuple[pd.Series, str]
     unit = heading.per_area
     if name not in _LIGHT or unit is None:
         symbol, factor, offset = heading.conversion(*_UNITS.get(name, ()))
-        return rows.spread(readings)[0] * factor + offset, "tenths" if symbol == "0.1" else symbol
+        values = rows.spread(readings)[0]
+        return values * factor + offset if symbol else values, symbol.replace("0.1", "tenths")
     if not unit.is_energy:
-        return rows.spread(readings)[0] * unit.size, "" if unit.size == 1 else unit.symbol
+        values = rows.spread(readings)[0]
+        return (values, "") if unit.size == 1 else (values * unit.size, unit.symbol)
     if rows.is_counter(heading, readings):
         rate = counters.increments(readings.dropna(), rows.step)["rate"]
         return rate * unit.size, f"{unit.symbol}, a running total"
