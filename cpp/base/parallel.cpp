@@ -6,11 +6,29 @@
 #include <system_error>
 #include <vector>
 
+#ifdef __linux__
+#include <pthread.h>
+#include <sched.h>
+#endif
+
 namespace pvcore {
 namespace {
 
 // Several times what it costs to start a thread and wake a core.
 constexpr double kLeastNanosecondsPerThread = 100'000;
+
+// Linux may queue a new thread behind its parent for milliseconds while another core idles. Barring
+// it from this core for a moment moves it over.
+void move_off_this_core([[maybe_unused]] std::thread& thread) {
+#ifdef __linux__
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) return;
+  cpu_set_t others = allowed;
+  CPU_CLR(sched_getcpu(), &others);
+  pthread_setaffinity_np(thread.native_handle(), sizeof others, &others);
+  pthread_setaffinity_np(thread.native_handle(), sizeof allowed, &allowed);
+#endif
+}
 
 }  // namespace
 
@@ -48,7 +66,7 @@ void parallel_workers(const Job& job, std::size_t count, double nanoseconds_per_
   std::vector<std::thread> threads;
   threads.reserve(wanted - 1);
   try {
-    while (threads.size() + 1 < wanted) threads.emplace_back(work);
+    while (threads.size() + 1 < wanted) move_off_this_core(threads.emplace_back(work));
   } catch (const std::system_error&) {  // The threads that did start take all the tasks.
   } catch (const std::bad_alloc&) {
   }

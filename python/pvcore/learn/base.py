@@ -79,7 +79,7 @@ class Regressor(RegressorMixin, BaseEstimator):
             raise ValueError("the model holds impossible values")
 
 
-def seeded_clone(estimator: Any, seed: int, n_jobs: int) -> Any:
+def seeded_clone(estimator: Any, seed: int, n_jobs: int | None) -> Any:
     """An unfitted copy in which every `random_state`, however nested, is set."""
     member = clone(estimator)
     values = {"random_state": seed % 2**31, "n_jobs": n_jobs}

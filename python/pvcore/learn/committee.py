@@ -54,14 +54,14 @@ def suits_lm(rows: int, inputs: int) -> bool:
     return (rows + weights) * weights**2 <= _MOST_WORK_FOR_LM
 
 
-def small_networks(members: int, threads: int) -> Committee:
+def small_networks(members: int, n_jobs: int | None) -> Committee:
     """Precise on few rows of clean data."""
     network = MLPRegressor(_UNITS, max_iter=100, early_stopping=False)
-    return Committee(network, members, n_jobs=threads)
+    return Committee(network, members, n_jobs=n_jobs)
 
 
-def wide_networks(rows: int, threads: int, epochs: int = 400) -> Committee:
+def wide_networks(rows: int, n_jobs: int | None, epochs: int = 400) -> Committee:
     """For long or wide tables, which get fewer than `epochs` so as to bound the time."""
     epochs = min(max(1_000_000 // rows, 20), epochs)
     network = MLPRegressor((48, 32), "relu", "adam", max_iter=epochs, early_stopping=False)
-    return Committee(network, 2, n_jobs=threads)
+    return Committee(network, 2, n_jobs=n_jobs)

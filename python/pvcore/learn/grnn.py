@@ -8,7 +8,7 @@ from scipy import optimize
 
 from pvcore._arrays import Floats
 from pvcore._core import grnn as core
-from pvcore._threads import thread_count
+from pvcore._threads import one_blas_thread, thread_count
 from pvcore.learn import scaling
 from pvcore.learn.base import Regressor
 from pvcore.learn.calibration import MOST_ROWS, ErrorCalibration
@@ -108,6 +108,7 @@ class _Table:
         error = np.sum(excess**2) + 1e-20
         return np.log(error), 2 * np.einsum("i,ik->k", excess, results[:, 1:]) / scale / error
 
+    @one_blas_thread()
     def best_spread(self) -> Floats:
         ones = np.ones(self.scaled.shape[1] - 1)
         start = min(np.log(_FIRST_TRIES), key=lambda value: self.loss(value * ones, 512)[0])

@@ -89,7 +89,7 @@ class PairwiseRegressor(Regressor):
                 errors.append(rows.y[test] - estimates.mean(axis=1))
             return np.concatenate(errors)
 
-        trials = [(errors_of(each, folds), each) for each in self._candidates(rows, threads)]
+        trials = [(errors_of(each, folds), each) for each in self._candidates(rows)]
         errors, best = min(trials, key=lambda trial: np.square(trial[0]).sum())
         self.differences_ = self._learn(best, rows, np.arange(len(rows)), seed)
         self.cv_rmse_ = float(np.sqrt(np.sum(errors**2) / max(len(errors), 1)))
@@ -121,14 +121,14 @@ class PairwiseRegressor(Regressor):
         scale = (upper - lower) / 2 / special.stdtrit(self.degrees_of_freedom_, 0.95)
         return StudentT(mean, scale, self.degrees_of_freedom_)
 
-    def _candidates(self, rows: DistinctRows, threads: int) -> list[Any]:
+    def _candidates(self, rows: DistinctRows) -> list[Any]:
         if self.estimator is not None:
             return [self.estimator]
         pairs = len(rows) * _PAIRS_PER_ROW
         lm = suits_lm(pairs, 2 * self.n_features_in_)
-        thorough = small_networks(2, threads) if lm else wide_networks(pairs, threads)
+        thorough = small_networks(2, self.n_jobs) if lm else wide_networks(pairs, self.n_jobs)
         # Pairs repeat each row's noise, which long training mistakes for signal.
-        return [thorough, wide_networks(pairs, threads, epochs=10)]
+        return [thorough, wide_networks(pairs, self.n_jobs, epochs=10)]
 
     def _learn(self, estimator: Any, rows: DistinctRows, train: Integers, seed: int) -> Differences:
         """Each row is paired with a few of the references: the only pairs that are ever asked."""
@@ -136,7 +136,7 @@ class PairwiseRegressor(Regressor):
         references = np.resize(shuffled, self.n_references)
         first = np.repeat(shuffled, _PAIRS_PER_ROW)
         second = np.resize(references, len(first))
-        model = seeded_clone(estimator, seed, thread_count(self.n_jobs))
+        model = seeded_clone(estimator, seed, self.n_jobs)
         model.fit(np.hstack([rows.X[first], rows.X[second]]), rows.y[first] - rows.y[second])
         return Differences(model, rows.X[references], rows.y[references])
 

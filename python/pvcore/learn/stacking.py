@@ -65,18 +65,18 @@ class StackedRegressor(Regressor):
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """`groups` goes to a splitter such as `GroupKFold`."""
-        threads, seed = thread_count(self.n_jobs), draw_seed(self.random_state)
+        seed = draw_seed(self.random_state)
         groups = match_rows(X, groups, "groups")
         inputs, targets = self._training_data(X, y)
         if isinstance(self.final_estimator, str):
             check_choice(self.final_estimator, "final_estimator", blending.METHODS)
         given = self.estimators
-        members = _default_members(inputs, threads) if given is None else _named(given)
+        members = _default_members(inputs, self.n_jobs) if given is None else _named(given)
         folds = self._folds(inputs, targets, groups, seed)
 
         def fit_members(rows: Integers) -> dict[str, Any]:
             return {
-                name: seeded_clone(member, seed + k, threads).fit(
+                name: seeded_clone(member, seed + k, self.n_jobs).fit(
                     self._for_member(inputs[rows]), targets[rows]
                 )
                 for k, (name, member) in enumerate(members.items())
@@ -141,7 +141,7 @@ class StackedRegressor(Regressor):
     def _fit_final(self, opinions: Floats, actual: Floats, seed: int) -> Any:
         if isinstance(self.final_estimator, str):
             return blending.fit_blend(self.final_estimator, opinions, actual)
-        final = seeded_clone(self.final_estimator, seed, thread_count(self.n_jobs))
+        final = seeded_clone(self.final_estimator, seed, self.n_jobs)
         return final.fit(opinions, actual)
 
     def _blend_held_out(self, opinions: Floats, actual: Floats, seed: int) -> Floats:
@@ -157,13 +157,13 @@ class StackedRegressor(Regressor):
         return blended, disagreement, inputs
 
 
-def _default_members(X: Floats, threads: int) -> dict[str, Any]:
+def _default_members(X: Floats, n_jobs: int | None) -> dict[str, Any]:
     rows, inputs = X.shape
     members: dict[str, Any] = {"grnn": GRNNRegressor()}
     if suits_lm(rows, inputs):
-        members["small networks"] = small_networks(6, threads)
+        members["small networks"] = small_networks(6, n_jobs)
     if rows >= _ROWS_FOR_WIDE_NETWORKS or not suits_lm(rows, inputs):
-        members["wide networks"] = wide_networks(rows, threads)
+        members["wide networks"] = wide_networks(rows, n_jobs)
     leaf = 1 + rows // _ROWS_PER_LEAF_SIZE
     members["forest"] = ForestRegressor(splitter="random", min_samples_leaf=leaf, max_features=None)
     return members
