@@ -1,5 +1,6 @@
 #include <memory>
 #include <mutex>
+#include <string_view>
 
 #include "bindings/common.hpp"
 #include "transport/assignment.hpp"
@@ -11,16 +12,33 @@ namespace {
 
 using namespace transport;
 
-// A small problem is solved in a microsecond or two. These two spare it the arrays that pybind11
-// makes and drops while it converts an argument or copies a result.
+// A small problem is solved in under a microsecond. These three spare it the arrays and lists that
+// pybind11 makes and drops around an argument or a result, and the handing over of the GIL.
 Array<double> borrowed(py::handle values) {
   if (Array<double>::check_(values)) return py::reinterpret_borrow<Array<double>>(values);
   return py::reinterpret_borrow<py::object>(values);
 }
 
 template <class T>
+Array<T> new_array(size_t size) {
+  static PyObject* const type = py::dtype::of<T>().release().ptr();
+  const auto& numpy = py::detail::npy_api::get();
+  const auto shape = static_cast<Py_intptr_t>(size);
+  PyObject* const array = numpy.PyArray_NewFromDescr_(numpy.PyArray_Type_, Py_NewRef(type), 1,
+                                                      &shape, nullptr, nullptr, 0, nullptr);
+  if (!array) throw py::error_already_set();
+  return py::reinterpret_steal<Array<T>>(array);
+}
+
+template <class Work>
+auto run_on(Matrix<const double> cost, Work work) {
+  static Cancellation never;
+  return cost.rows + cost.columns <= 64 ? work(Job{1, never}) : without_gil(1, work);
+}
+
+template <class T>
 Array<T> filled_from(const std::vector<T>& values) {
-  Array<T> array(values.size());
+  auto array = new_array<T>(values.size());
   std::ranges::copy(values, array.mutable_data());
   return array;
 }
@@ -119,13 +137,24 @@ Array<double> sum_plans(const Array<Flow>& flows, const Array<std::int32_t>& lea
   return plans;
 }
 
-py::tuple assign_pairs(py::handle costs, bool maximize) {
-  const auto cost = borrowed(costs);
+// Returns None for anything but a plain matrix of real numbers, which Python must read first.
+py::object assign_pairs(py::handle costs, bool maximize) {
+  if (Py_TYPE(costs.ptr()) != py::detail::npy_api::get().PyArray_Type_) return py::none();
+  const auto given = py::reinterpret_borrow<py::array>(costs);
+  const bool real = std::string_view("fiub").find(given.dtype().kind()) != std::string_view::npos;
+  if (!real || given.ndim() != 2 || static_cast<size_t>(given.size()) > kMostCells) {
+    return py::none();
+  }
+  const bool transposed =
+      (given.flags() & (py::array::c_style | py::array::f_style)) == py::array::f_style;
+  const auto cost = transposed ? borrowed(given.attr("T")) : borrowed(given);
   const auto matrix = as_matrix(cost, "cost");
   const size_t count = std::min(matrix.rows, matrix.columns);
-  NewVector<std::int64_t> rows(count), columns(count);
-  without_gil(1, [&](const Job& job) { assign(matrix, maximize, rows.view, columns.view, job); });
-  return py::make_tuple(rows.array, columns.array);
+  auto rows = new_array<std::int64_t>(count), columns = new_array<std::int64_t>(count);
+  const std::span of_rows(rows.mutable_data(), count), of_columns(columns.mutable_data(), count);
+  run_on(matrix,
+         [&](const Job& job) { assign(matrix, transposed, maximize, of_rows, of_columns, job); });
+  return py::make_tuple(std::move(rows), std::move(columns));
 }
 
 void bind_infeasible(py::module_& module) {

@@ -37,7 +37,7 @@ void Amounts::read(const Problem& problem) {
   const auto supply = problem.supply, demand = problem.demand;
   require(supply.size() == cost.rows && demand.size() == cost.columns,
           "cost must have a row for each supply and a column for each demand");
-  require(cost.size() <= size_t{1} << 31 && cost.rows + cost.columns < size_t{1} << 30,
+  require(cost.size() <= kMostCells && cost.rows + cost.columns < size_t{1} << 30,
           "cost is past the limit of 2^31 cells, or of 2^30 rows and columns");
   network_ = {static_cast<Node>(cost.rows), static_cast<Node>(cost.columns)};
   const Node rows = network_.rows, root = network_.root();

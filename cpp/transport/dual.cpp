@@ -3,11 +3,6 @@
 #include <algorithm>
 
 namespace pvcore::transport {
-namespace {
-
-constexpr float kNever = std::numeric_limits<float>::infinity();
-
-}  // namespace
 
 bool Dual::suits(const Tree& tree) {
   const Network& network = tree.network();

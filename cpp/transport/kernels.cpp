@@ -1,23 +1,9 @@
 #include "transport/kernels.hpp"
 
-#include <cmath>
-
-#include "simd/vector.hpp"
+#include "transport/kernel_types.hpp"
 
 namespace pvcore::transport {
 namespace {
-
-using simd::load;
-using simd::store;
-using std::size_t;
-using Vector = simd::Vector<double>;
-
-constexpr size_t kLanes = simd::kLanes<double>;
-constexpr double kInfinity = HUGE_VAL;
-constexpr double kCounting[kStrands] = {0, 1, 2, 3, 4, 5, 6, 7};
-
-// Without AVX-512, only a signed integer converts in one instruction.
-double as_double(size_t value) { return static_cast<double>(static_cast<std::int64_t>(value)); }
 
 XSIMD_INLINE Vector load_some(const double* from, size_t count, double filler) {
   if (count >= kLanes) return load(from);
@@ -134,16 +120,16 @@ size_t count_below(const PricedRow& row, double bound) {
     const auto below = load(row.cells + j) * row.scale < bound - load(row.prices + j);
     counts += xsimd::select(below, Vector(1.0), Vector(0.0));
   }
-  auto count = static_cast<std::int64_t>(xsimd::reduce_add(counts));
+  auto count = static_cast<int64_t>(xsimd::reduce_add(counts));
   for (; j < row.count; ++j) count += row.cells[j] * row.scale < bound - row.prices[j];
   return static_cast<size_t>(count);
 }
 
 void mark_ties(const PricedRow& row, double price, const double* corrections, double bound,
-               std::uint64_t* words) {
+               uint64_t* words) {
   for (size_t first = 0; first < row.count; first += 64) {
     const size_t last = simd::smaller(first + 64, row.count);
-    std::uint64_t word = 0;
+    uint64_t word = 0;
     size_t j = first;
     for (; j + kLanes <= last; j += kLanes) {
       const Vector reduced = load(row.cells + j) * row.scale + (load(row.prices + j) - price);
@@ -151,7 +137,7 @@ void mark_ties(const PricedRow& row, double price, const double* corrections, do
     }
     for (; j < last; ++j) {
       const double reduced = row.cells[j] * row.scale + (row.prices[j] - price);
-      word |= std::uint64_t{reduced + corrections[j] <= bound} << (j - first);
+      word |= uint64_t{reduced + corrections[j] <= bound} << (j - first);
     }
     words[first / 64] = word;
   }

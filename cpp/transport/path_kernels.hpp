@@ -1,32 +1,63 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
 #include "simd/dispatch.hpp"
 
 namespace pvcore::transport {
 
-// Each array has a place for every column, and is padded to a multiple of eight.
-struct PathSearch {
-  std::size_t padded;
-  double sign;
-  const double* prices;  // Added to a cost. Infinite in the padding, and once a column is reached.
-  const double* keys;    // Of equally near columns, the one of least key wins.
-  double* distances;
-  double* via;  // The row from which each distance was found.
-};
+// Columns come in blocks of this many, so that a set of them is one word.
+inline constexpr std::size_t kBlock = 64;
 
-struct Nearest {
+// A row that a search has passed through, and the column by which it came.
+struct Reached {
+  std::int32_t row;
+  std::int32_t column;
+  double price;
   double distance;
-  double key;
+  double offset;  // Turns the row's priced costs into distances.
 };
 
-struct PathKernels {
-  // Starts a search from a row. Also gives the distance of the next nearest column.
-  Nearest (*start)(const PathSearch& search, const double* cells, double row, double& next);
+// An assignment under way. Its rows are the matrix's shorter side: a tall matrix is `turned`.
+struct Matching {
+  const double* cells;
+  double sign;
+  bool turned;
+  std::size_t rows;
+  std::size_t columns;
+  std::size_t padded;  // The columns, rounded up to a multiple of eight.
 
-  // Offers the paths that go on through a row.
-  Nearest (*extend)(const PathSearch& search, const double* cells, double row, double offset);
+  std::int32_t* column_of;  // Negative without a partner.
+  std::int32_t* row_of;
+  std::uint64_t* free;  // A bit for each column without a row.
+  double* prices;       // Added to a cost. Infinite in the padding, and once a column is reached.
+
+  double* distances;
+  double* block_minima;  // Eight for each block.
+  Reached* reached;
+  double* last_cells;  // The matrix's last `padded` cells, and as many zeros.
+
+  // A turned matrix's rows are copied when first needed, until the room runs out.
+  const double** copies;
+  double* room;
+  double* end_of_room;
+};
+
+// Each returns false on meeting NaN or minus infinity, a row that cannot be served, or no room.
+struct PathKernels {
+  // Frees every column, at a price of zero.
+  void (*reset)(Matching& matching);
+
+  // Pairs what is plainly cheapest in a square or turned matrix.
+  bool (*take_cheapest)(Matching& matching);
+
+  // A free row takes its best column, whose price rises until the next best is as good. The row
+  // that it displaces does the same.
+  bool (*bid)(Matching& matching, std::int32_t row, int most_bids);
+
+  // Dijkstra's search from a free row to a free column.
+  bool (*augment)(Matching& matching, std::int32_t row);
 
   PVCORE_COMPILED_PER_SET(PathKernels);
 };

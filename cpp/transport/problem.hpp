@@ -11,6 +11,7 @@
 namespace pvcore::transport {
 
 inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
+inline constexpr size_t kMostCells = size_t{1} << 31;
 
 // Rows are numbered first, then columns, then the root, which takes up what is left over.
 using Node = std::int32_t;

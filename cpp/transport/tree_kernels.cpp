@@ -1,9 +1,8 @@
 #include "transport/tree_kernels.hpp"
 
-#include <cmath>
 #include <cstring>
 
-#include "simd/vector.hpp"
+#include "transport/kernel_types.hpp"
 
 // Loops that mix 32 and 64 bits are left to the compiler, which can widen a mask where xsimd
 // cannot.
@@ -11,14 +10,7 @@
 namespace pvcore::transport {
 namespace {
 
-using simd::load;
-using std::int32_t;
-using std::int64_t;
-using std::size_t;
-using Vector = simd::Vector<float>;
-
-constexpr size_t kLanes = simd::kLanes<float>;
-constexpr float kInfinity = HUGE_VALF;
+using Floats = simd::Vector<float>;
 
 int32_t bits_of(float value) {
   int32_t bits;
@@ -72,7 +64,7 @@ size_t side_of_cut(Stretch stretch, bool inside, const int32_t* arrivals, const 
   for (size_t node = 0; node < count; ++node) {
     const bool out_of_it = within(stretch, arrivals[node]) == unwanted;
     const float base = bases[node], price = sign * as_float(prices[node]);
-    out[node] = price + (out_of_it ? kInfinity : base);
+    out[node] = price + (out_of_it ? kNever : base);
     left_out += out_of_it;
   }
   return count - left_out;
@@ -83,28 +75,28 @@ Crossing cheapest_crossing(const float* cells, SidePrices lines, SidePrices plac
   size_t count = 0;
   for (size_t line = 0; line < lines.count; ++line) {
     open[count] = static_cast<int32_t>(line);
-    count += bits_of(lines.prices[line]) != bits_of(kInfinity);
+    count += bits_of(lines.prices[line]) != bits_of(kNever);
   }
   const auto values = [&](int32_t line, size_t place) {
     return load(cells + line * places.count + place) + load(places.prices + place);
   };
-  Vector least(kInfinity), least_line(kInfinity);
+  Floats least(kNever), least_line(kNever);
   for (size_t k = 0; k < count; ++k) {
     const int32_t line = open[k];
-    Vector of_line = values(line, 0);
-    for (size_t place = kLanes; place < places.count; place += kLanes) {
+    Floats of_line = values(line, 0);
+    for (size_t place = Floats::size; place < places.count; place += Floats::size) {
       of_line = xsimd::min(of_line, values(line, place));
     }
     of_line += lines.prices[line];
-    least_line = xsimd::select(of_line < least, Vector(static_cast<float>(line)), least_line);
+    least_line = xsimd::select(of_line < least, Floats(static_cast<float>(line)), least_line);
     least = xsimd::min(least, of_line);
   }
   const float best = xsimd::reduce_min(least);
-  if (best == kInfinity) return {-1, -1};
+  if (best == kNever) return {-1, -1};
   const auto line = static_cast<int32_t>(
-      xsimd::reduce_min(xsimd::select(least == best, least_line, Vector(kInfinity))));
+      xsimd::reduce_min(xsimd::select(least == best, least_line, Floats(kNever))));
   size_t place = 0;
-  while (xsimd::none(values(line, place) + lines.prices[line] == best)) place += kLanes;
+  while (xsimd::none(values(line, place) + lines.prices[line] == best)) place += Floats::size;
   while (cells[line * places.count + place] + places.prices[place] + lines.prices[line] != best) {
     ++place;
   }

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 
 #include "simd/dispatch.hpp"
 
@@ -12,6 +13,9 @@ inline constexpr std::size_t kNodesPerStep = 16;
 
 // The dual simplex packs a node's number into the low bits of a float.
 inline constexpr std::int32_t kMostDualNodes = 1 << 12;
+
+// The single-precision cost of a route that is forbidden or left out.
+inline constexpr float kNever = std::numeric_limits<float>::infinity();
 
 // An arrival above bounds[k], and at most bounds[k + 1], moves by moves[k].
 struct TourShift {

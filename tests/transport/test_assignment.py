@@ -27,3 +27,55 @@ def test_mistakes_are_named():
         assign([[1, 2], [np.nan, 3]])
     with pytest.raises(ValueError, match="matrix"):
         assign(np.ones(3))
+
+
+def total(cost, pairs):
+    assert len(set(pairs[0])) == len(set(pairs[1])) == min(cost.shape)
+    assert (np.diff(pairs[0]) > 0).all()
+    return cost[pairs].sum()
+
+
+@pytest.mark.parametrize("maximize", [False, True])
+@pytest.mark.parametrize("size", [6, 31, 130])
+def test_costs_that_look_like_one_product(size, maximize, simd):
+    rng = np.random.default_rng(size)
+    line = (rng.integers(99, size=(size, 1)) - rng.integers(99, size=size)) ** 2.0
+    dented = line + (rng.random(line.shape) < 0.05) * rng.integers(-999, 999, line.shape)
+    holed = np.where(rng.random(line.shape) < 0.03, -np.inf if maximize else np.inf, line)
+    for cost in (line, dented, holed):
+        best = total(cost, linear_sum_assignment(cost, maximize))
+        assert total(cost, assign(cost, maximize)) == best
+
+
+@pytest.mark.parametrize("shape", [(9, 9), (5, 70), (70, 5), (130, 129)])
+def test_any_layout_and_type(shape, simd):
+    cost = np.random.default_rng(shape).integers(0, 200, shape)
+    best = total(cost, linear_sum_assignment(cost))
+    strided = np.repeat(cost, 2, axis=1).astype(float)[:, ::2]
+    for form in (cost.astype(np.uint8), np.asfortranarray(cost, float), strided, cost.tolist()):
+        assert total(cost, assign(form)) == best
+
+
+def test_a_tall_matrix_whose_columns_all_want_the_same_rows():
+    """Too many columns would have to be copied, so the simplex takes over."""
+    rng = np.random.default_rng(0)
+    cost = rng.integers(0, 50, (9000, 130)) + 3.0 * np.arange(9000)[:, None]
+    assert total(cost, assign(cost)) == total(cost, linear_sum_assignment(cost))
+
+
+@pytest.mark.parametrize("shape", [(7, 7), (3, 11), (11, 3)])
+@pytest.mark.parametrize("bad", [np.nan, -np.inf])
+def test_a_bad_cell_is_found_wherever_it_lies(shape, bad, simd):
+    for row, column in np.ndindex(shape):
+        cost = np.outer(np.arange(shape[0]), np.arange(shape[1], dtype=float))
+        cost[row, column] = bad
+        with pytest.raises(ValueError, match=f"row {row}, column {column}"):
+            assign(cost)
+
+
+def test_a_column_major_matrix_is_blamed_on_its_own_columns():
+    with pytest.raises(InfeasibleError, match="column 1") as refusal:
+        assign(np.asfortranarray([[1, np.inf], [2, np.inf], [3, np.inf]]))
+    assert refusal.value.columns == [1]
+    with pytest.raises(ValueError, match="real numbers"):
+        assign(np.ones((2, 2), complex))

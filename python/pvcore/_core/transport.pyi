@@ -1,4 +1,4 @@
-from typing import Any
+from typing import Any, overload
 
 from numpy.typing import NDArray
 
@@ -37,4 +37,7 @@ def sum_plans(
     columns: int,
     /,
 ) -> Floats: ...
-def assign(cost: Any, maximize: bool, /) -> tuple[Integers, Integers]: ...
+@overload
+def assign(cost: Floats, maximize: bool, /) -> tuple[Integers, Integers]: ...
+@overload
+def assign(cost: object, maximize: bool, /) -> tuple[Integers, Integers] | None: ...

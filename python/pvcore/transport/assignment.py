@@ -2,13 +2,10 @@
 
 from typing import Any
 
-import numpy as np
-
 from pvcore._arrays import Integers
 from pvcore._core import transport as core
 from pvcore.transport.mistakes import explained
-from pvcore.transport.problem import is_ready, read_cost, read_problem
-from pvcore.transport.solver import is_large_and_transposed, solve
+from pvcore.transport.problem import read_cost, read_problem
 
 
 def assign(cost: Any, maximize: bool = False) -> tuple[Integers, Integers]:
@@ -17,11 +14,7 @@ def assign(cost: Any, maximize: bool = False) -> tuple[Integers, Integers]:
     Returns the positions of the paired rows, ascending, and of their columns, as
     `scipy.optimize.linear_sum_assignment` does. `inf` forbids a pair.
     """
-    matrix = cost
-    if not is_ready(cost) and is_large_and_transposed(matrix := read_cost(cost)):
-        rows, columns = solve(cost, maximize=maximize).flows.nonzero()
-        return rows.astype(np.int64), columns.astype(np.int64)
     try:
-        return core.assign(matrix, maximize)
+        return core.assign(cost, maximize) or core.assign(read_cost(cost), maximize)
     except ValueError as refusal:
         raise explained(refusal, read_problem(cost, None, None), maximize) from None

@@ -28,12 +28,12 @@ class Problem(NamedTuple):
 def read_problem(cost: Any, supply: Any, demand: Any, *, batch: bool = False) -> Problem:
     """Check the shapes. The core checks the values, and `mistakes` words what it finds."""
     if (
-        is_ready(cost)
-        and type(supply) is type(demand) is np.ndarray
-        and supply.dtype is demand.dtype is _FLOAT
+        type(cost) is type(supply) is type(demand) is np.ndarray
+        and cost.dtype is supply.dtype is demand.dtype is _FLOAT
         and supply.ndim == demand.ndim == 1
         and cost.shape == (len(supply), len(demand))
-    ):
+        and cost.size <= _MOST_CELLS
+    ):  # Reading these would take longer than solving a small problem does.
         return Problem(cost, supply, demand, _UNLABELLED, False)
     rows, columns = labels_of(cost)
     supply, rows = match(supply, rows, "supply")
@@ -42,11 +42,6 @@ def read_problem(cost: Any, supply: Any, demand: Any, *, batch: bool = False) ->
     supply, integer_supply = _read_amounts(supply, cost.shape[-2], "supply", "row", batch)
     demand, integer_demand = _read_amounts(demand, cost.shape[-1], "demand", "column", batch)
     return Problem(cost, supply, demand, Labels(rows, columns), integer_supply and integer_demand)
-
-
-def is_ready(cost: Any) -> bool:
-    """Whether it is small and needs no reading, which would take longer than the solving."""
-    return type(cost) is np.ndarray and cost.dtype is _FLOAT and cost.size <= 2**20
 
 
 def read_cost(cost: Any, *, batch: bool = False) -> Floats:

@@ -75,7 +75,7 @@ def solve_problem(
     even = is_even(ties)
     try:
         answer: tuple[Any, ...]
-        if is_large_and_transposed(cost):
+        if _is_large_and_transposed(cost):
             answer = _solve_transposed(problem, maximize, even, solver)
         else:
             answer = core.solve(cost, supply, demand, maximize, even, solver)
@@ -84,7 +84,7 @@ def solve_problem(
     return Solution(answer, cost.shape, labels, integers and not even)
 
 
-def is_large_and_transposed(cost: Floats) -> bool:
+def _is_large_and_transposed(cost: Floats) -> bool:
     """A column-major matrix, such as a DataFrame's, is copied only while that costs little."""
     return cost.size > 2**20 and cost.flags.fnc
 
