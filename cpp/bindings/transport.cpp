@@ -66,15 +66,17 @@ py::tuple solve(py::handle costs, py::handle supplies, py::handle demands, bool 
   auto* const shared = solver.is_none() ? nullptr : solver.cast<SharedSolver*>();
   const Problem problem{as_matrix(cost, "cost"), as_span(supply, "supply"),
                         as_span(demand, "demand"), maximize, even};
-  std::unique_lock<std::mutex> lock;
-  std::unique_ptr<Solver> own;
-  if (!shared) own = spare_solver ? std::move(spare_solver) : std::make_unique<Solver>();
-  const Solution* solution = without_gil(1, [&](const Job& job) {
-    if (shared) lock = std::unique_lock(shared->mutex);
-    return &(shared ? shared->solver : *own).solve(problem, job);
-  });
-  auto answer = to_python(*solution);
-  if (own && problem.cost.rows + problem.cost.columns <= 500) {
+  if (shared) {
+    std::unique_lock lock(shared->mutex, std::defer_lock);
+    return to_python(*without_gil(1, [&](const Job& job) {
+      lock.lock();
+      return &shared->solver.solve(problem, job);
+    }));
+  }
+  auto own = spare_solver ? std::move(spare_solver) : std::make_unique<Solver>();
+  auto answer =
+      to_python(*run_on(problem.cost, [&](const Job& job) { return &own->solve(problem, job); }));
+  if (problem.cost.rows + problem.cost.columns <= 500) {
     own->forget();
     spare_solver = std::move(own);
   }

@@ -13,6 +13,7 @@ class Amounts {
   const Network& network() const { return network_; }
   Units operator[](Node node) const { return units_[node]; }
   Units total() const { return total_; }
+  Units spare() const { return spare_; }
   bool has_spare() const { return spare_ > total_ / 64; }  // Enough to shape the prices.
   double value_of(Units units) const { return static_cast<double>(units) * unit_; }
 

@@ -1,28 +1,20 @@
 #pragma once
 
+#include "transport/scans.hpp"
 #include "transport/tree.hpp"
 
 namespace pvcore::transport {
-
-struct Candidate {
-  Units cost;
-  Route route;
-};
 
 // The primal simplex. It pivots among a few candidate routes a node, and scans the matrix for more
 // when none of them gains.
 class Primal {
  public:
-  // Takes as candidates the routes that are cheapest at guessed prices, roughly the cheapest first.
-  void shortlist(const Amounts& amounts, Costs& costs, std::span<const double> prices,
-                 const Job& job);
-
   // A tiny problem needs neither guess nor scan.
   static bool lists_all(const Network& network) {
     return Units{network.rows} * network.columns <= 128;
   }
 
-  std::span<const Candidate> candidates() const { return candidates_; }
+  std::vector<Candidate>& candidates() { return candidates_; }
   void clear() { candidates_.clear(); }
 
   // For a new round.
@@ -36,8 +28,6 @@ class Primal {
   void pivot_among_candidates(Tree& tree, const Job& job);
 
   std::vector<Candidate> candidates_;
-  std::vector<Candidate> unsorted_;
-  std::vector<std::int16_t> ranks_;
   std::vector<double> prices_;
 };
 

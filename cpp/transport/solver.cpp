@@ -77,7 +77,7 @@ void Solver::start_afresh(const Job& job) {
 }
 
 void Solver::start_from_prices(const Job& job) {
-  primal_.shortlist(amounts_, costs_, prices_, job);
+  shortlist_.make(amounts_, costs_, prices_, primal_.candidates(), job);
   plant_tree(job);
 }
 

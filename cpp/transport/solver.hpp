@@ -3,6 +3,7 @@
 #include "transport/dual.hpp"
 #include "transport/greedy.hpp"
 #include "transport/guess.hpp"
+#include "transport/shortlist.hpp"
 #include "transport/ties.hpp"
 #include "transport/twins.hpp"
 
@@ -34,6 +35,7 @@ class Solver {
   Costs costs_;
   Tree tree_;
   Guess guess_;
+  Shortlist shortlist_;
   Greedy greedy_;
   Primal primal_;
   Dual dual_;

@@ -4,6 +4,7 @@
 #include <bit>
 #include <numeric>
 
+#include "transport/scans.hpp"
 #include "transport/twins.hpp"
 
 namespace pvcore::transport {
@@ -69,11 +70,8 @@ bool Ties::mark(const Optimum& optimum, const Job& job) {
 
 template <class Visit>
 void Ties::for_each_tie(const Network& network, Node row, Visit visit) const {
-  for (size_t k = 0; k < words_; ++k) {
-    for (auto word = marks_[row * words_ + k]; word != 0; word &= word - 1) {
-      visit(network.rows + static_cast<Node>(k * 64) + std::countr_zero(word));
-    }
-  }
+  for_each_mark(std::span(marks_).subspan(row * words_, words_),
+                [&](Node column) { visit(network.rows + column); });
 }
 
 // Patterns are told apart by a hash of 64 bits.
