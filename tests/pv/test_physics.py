@@ -6,7 +6,7 @@ import pytest
 from pvcore import pv
 from pvcore.pv.history import prepare_history
 from pvcore.pv.physics import fit_physics
-from pvcore.pv.plant import Plant
+from pvcore.pv.survey import Survey
 from tests.pv.simulated import simulate
 
 HOUR = pd.Timedelta(hours=1)
@@ -16,9 +16,8 @@ USUAL = WEATHER[["ghi", "temp_air"]]
 
 
 def plant_of(weather, power):
-    history = prepare_history(SITE, weather, power)
-    plant = Plant.fit(history)
-    return plant, [finding.kind for finding in plant.findings(history)]
+    survey = Survey.of(prepare_history(SITE, weather, power))
+    return survey, [finding.kind for finding in survey.findings]
 
 
 @pytest.mark.parametrize(

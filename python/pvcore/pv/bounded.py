@@ -6,12 +6,13 @@ import numpy as np
 
 from pvcore._arrays import Floats
 from pvcore.learn.distributions import Distribution, Quantiles
+from pvcore.learn.levels import logit
 from pvcore.pv.levels import level_of
 
 # Normal scores at which the quantile function is tabulated, for moments and for scenarios.
 REACH, SCORE_STEP = 4.0, 0.125
 SCORES = np.arange(-REACH, REACH + SCORE_STEP, SCORE_STEP)
-LEVELS = level_of(SCORES)
+LOGITS = logit(level_of(SCORES))
 MASSES = np.exp(-(SCORES**2) / 2) / np.exp(-(SCORES**2) / 2).sum()
 
 
@@ -34,10 +35,7 @@ class Bounded(Distribution):
     @cached_property
     def table(self) -> Floats:
         """Rows × `SCORES`."""
-        table = np.empty((len(self), len(SCORES)))
-        for first in range(0, len(SCORES), 8):  # a few at a time, as there may be a million rows
-            table[:, first : first + 8] = self.quantile(LEVELS[first : first + 8])
-        return table
+        return self._value(LOGITS)
 
     def _value(self, scores: Floats) -> Floats:
         values = self._free._value(scores)

@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 
 from pvcore.pv.physics import Physics, fit_to_sky
-from pvcore.pv.sky import Sky
+from pvcore.pv.sky import Sky, mean_of_slices
 from pvcore.pv.sun import Sun
 from pvcore.pv.windows import moving_median
 
@@ -46,7 +46,7 @@ def fit_with_changes(
 ) -> tuple[Physics, list[Change]]:
     """The physical model of the plant as it is now, and the changes that led there."""
     physics = fit_to_sky(sun.site, sky, power, in_plane)
-    days = _Days(sun.starts, power, sky)
+    days = _Days(sun, power, sky)
     expected = physics.power(sky)
     telling = days.telling(expected)
     steps = _sudden_steps(days.yields(expected)[telling])
@@ -64,10 +64,10 @@ def fit_with_changes(
 class _Days:
     """A history summed by local day, over the rows that have both light and output."""
 
-    def __init__(self, index: pd.DatetimeIndex, power: np.ndarray, sky: Sky) -> None:
-        self.day, _ = pd.factorize(index.tz_localize(None).normalize())
-        self.starts = index[np.flatnonzero(np.diff(self.day, prepend=-1) > 0)]
-        self.known = np.isfinite(power + sky.ghi.sum(axis=1))
+    def __init__(self, sun: Sun, power: np.ndarray, sky: Sky) -> None:
+        self.day = sun.days
+        self.starts = sun.starts[np.flatnonzero(np.diff(self.day, prepend=-1) > 0)]
+        self.known = np.isfinite(power + mean_of_slices(sky.ghi))
         self.actual = self.total(power)
         self.cold = self.total(sky.temp_air[:, 0]) < FROST * self.total(1.0)
 

@@ -2,14 +2,15 @@
 
 from dataclasses import asdict, dataclass, fields
 
+import numpy as np
 import pandas as pd
 
 from pvcore.pv.findings import DataError, Finding, report
 from pvcore.pv.history import History, prepare_history
-from pvcore.pv.plant import Plant
 from pvcore.pv.site import Site
 from pvcore.pv.sky import light_columns
 from pvcore.pv.stamps import DAY, duration
+from pvcore.pv.survey import Survey
 
 PLATEAU = 0.01  # how closely an inverter holds its limit
 
@@ -70,26 +71,29 @@ def _gaps(history: History) -> list[Finding]:
     index = history.power.index
     daylight = history.sun.clear > 20
     message = "{} is missing or unusable on {{count}} of daylight ({{dates}})."
-    found = report("gap", message.format("Power"), index[daylight & history.measured.isna()])
+    found = report(
+        "gap", message.format("Power"), index[daylight & np.isnan(history.measured.to_numpy())]
+    )
     return found + report("gap", message.format("Light"), index[daylight & ~history.has_weather])
 
 
 def _clipping(history: History) -> list[Finding]:
-    power = history.power[history.power > 0]
-    if history.step == DAY or len(power) < 50:
+    power = history.power.to_numpy()
+    lit = power[power > 0]
+    if history.step == DAY or len(lit) < 50:
         return []
-    top = power.quantile(0.995)
-    level = power / top
-    flat = (level - 1).abs() < PLATEAU
+    top = np.quantile(lit, 0.995)
+    flat = np.abs(power / top - 1) < PLATEAU
+    below = np.abs(lit / top - (1 - 4 * PLATEAU)) <= 3 * PLATEAU
     # Unclipped, output thins out towards its peak; clipped, it piles up there.
-    if flat.sum() < max(level.between(1 - 7 * PLATEAU, 1 - PLATEAU).sum(), 0.015 * len(power), 10):
+    if flat.sum() < max(below.sum(), 0.015 * len(lit), 10):
         return []
     message = f"Output is clipped at {top:.4g} kW on {{count}} ({{dates}}); the model learns it."
-    return report("clipping", message, power.index[flat])
+    return report("clipping", message, history.power.index[flat])
 
 
 def _changes(history: History) -> list[Finding]:
     try:
-        return Plant.fit(history).findings(history)
+        return Survey.of(history).findings
     except ValueError as error:
         return report("outage", f"No model can be fitted: {error}.", history.power.index)

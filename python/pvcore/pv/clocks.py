@@ -120,9 +120,10 @@ def _best_path(misses: np.ndarray) -> np.ndarray:
     """The state of each day, from days × states of hours off (Viterbi's algorithm)."""
     # The cap keeps a stormy day from counting for much.
     costs = np.minimum(np.abs(misses), 1) + 1e-3 * np.abs(misses)
-    path = np.zeros(len(costs), int)
-    if costs.shape[1] == 1:
-        return path
+    path = np.full(len(costs), costs.sum(axis=0).argmin())
+    gains = np.cumsum(costs[:, path[:1]] - costs, axis=0)
+    if (gains - np.minimum.accumulate(gains).clip(max=0)).max() <= SWITCH_COST:
+        return path  # no run of days gains enough from another state to pay for the switch
     for day in range(1, len(costs)):
         costs[day] += np.minimum(costs[day - 1], costs[day - 1].min() + SWITCH_COST)
     path[-1] = costs[-1].argmin()
@@ -134,7 +135,11 @@ def _best_path(misses: np.ndarray) -> np.ndarray:
 
 def agreement(power: np.ndarray, light: np.ndarray, lag: int) -> float:
     """The correlation of the quick changes of light with those of power `lag` rows later."""
-    ours, theirs = np.diff(pd.Series(power).shift(-lag), 2), np.diff(light, 2)
+    shared = max(len(power) - abs(lag), 0)
+    ours, theirs = (
+        np.diff(power[max(lag, 0) :][:shared], 2),
+        np.diff(light[max(-lag, 0) :][:shared], 2),
+    )
     both = np.isfinite(ours + theirs)
     ours, theirs = ours[both], theirs[both]
     scale = np.sqrt((ours**2).sum() * (theirs**2).sum())
@@ -142,7 +147,7 @@ def agreement(power: np.ndarray, light: np.ndarray, lag: int) -> float:
 
 
 def clock_findings(site: Site, what: str, clock: Clock, readings: Readings) -> list[Finding]:
-    found = []
+    found: list[Finding] = []
     starts = readings.spans.starts.tz_convert(site.tz)
     shifts = clock.hours[clock.period(ticks(starts))]
     if abs(clock.rest) > CLEAR_SHIFT + 0.2:

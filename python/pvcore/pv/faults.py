@@ -5,6 +5,7 @@ import pandas as pd
 
 from pvcore.pv.clocks import agreement, lateness
 from pvcore.pv.findings import DataError, Finding, describe, report, runs, within
+from pvcore.pv.grids import ratio
 from pvcore.pv.stamps import DAY, HOUR
 from pvcore.pv.sun import Sun
 from pvcore.pv.values import peak_of
@@ -24,10 +25,12 @@ def require_daytime(what: str, series: pd.Series, floor: float, sun: Sun) -> Non
 
     Values under `floor` may be a sensor's glow, and do not count.
     """
-    values = np.where(series > floor, series, 0)
+    values = np.where(series.to_numpy() > floor, series.to_numpy(), 0)
     at_night = values[sun.night].sum() / max(values.sum(), 1e-300)
+    if at_night <= MOST_AT_NIGHT:
+        return
     pull = (values * np.exp(1j * sun.hour_angle)).sum()
-    if at_night > MOST_AT_NIGHT and abs(pull) > 0.3 * values.sum():
+    if abs(pull) > 0.3 * values.sum():
         shift = lateness(round(np.angle(pull) * 12 / np.pi, 1))
         message = (
             f"{what} has {at_night:.0%} of its total at night, and on average runs {shift} the "
@@ -47,8 +50,7 @@ def in_step(
     lag = 0
     if pd.Timedelta(0) == DAY % step:
         rows = DAY // step
-        daily = [pd.Series(x).groupby(np.arange(len(x)) // rows).mean() for x in (values, sky)]
-        lag = rows * _clear_lag(daily[0].to_numpy(), daily[1].to_numpy(), 0.15)
+        lag = rows * _clear_lag(_means(values, rows), _means(sky, rows), 0.15)
     if not lag and HOUR / 6 <= step <= HOUR:
         lag = _clear_lag(values, sky, 0.45)  # only measured weather agrees so well
         lag *= abs(rest - lag * (step / HOUR)) < abs(rest)  # or else it is the weather that is off
@@ -57,6 +59,14 @@ def in_step(
     message = f"Power runs {lateness(lag * (step / HOUR))} the weather ({{dates}}); put right."
     found += report("clock", message, power.dropna().index)
     return power.shift(-lag)
+
+
+def _means(values: np.ndarray, rows: int) -> np.ndarray:
+    """Of the known values in each so many rows."""
+    firsts, known = np.arange(0, len(values), rows), ~np.isnan(values)
+    return ratio(
+        np.add.reduceat(np.where(known, values, 0), firsts), np.add.reduceat(known, firsts)
+    )
 
 
 def _clear_lag(power: np.ndarray, light: np.ndarray, least: float) -> int:
@@ -89,7 +99,7 @@ def outages(
     found: list[Finding],
 ) -> np.ndarray:
     """Rows in which the plant was off. Snow is weather, so a model must know of it: it stays."""
-    daylight = power.notna().to_numpy() & (light > 0)
+    daylight = ~np.isnan(power.to_numpy()) & (light > 0)
     rows = np.flatnonzero(daylight & (light > (DUSK if step < DAY else 0)))
     values, light = power.to_numpy()[rows], light[rows]
     firsts, stops = runs(values <= DEAD * peak_of(values))
@@ -99,10 +109,14 @@ def outages(
     firsts, stops = rows[firsts[long]], rows[stops[long] - 1] + 1
     snow = np.zeros(len(firsts), bool)
     if temperature is not None and len(firsts):
-        coldest = temperature.rolling("2D").min().to_numpy()
-        warmth = np.append(0, np.cumsum(temperature.fillna(0)))
+        air, recent = temperature.to_numpy(), -(-2 * DAY // step)
+        edges = zip(firsts + 1, stops, strict=True)
+        coldest = [
+            np.fmin.reduce(np.append(air[:a][-recent:], air[:b][-recent:])) for a, b in edges
+        ]
+        warmth = np.append(0, np.cumsum(np.nan_to_num(air)))
         lasting = (stops - firsts < SNOW_IN_A_THAW / step) | (warmth[stops] < warmth[firsts])
-        snow = (np.fmin(coldest[firsts], coldest[stops - 1]) < THAW) & lasting
+        snow = (np.array(coldest) < THAW) & lasting
     off, covered = (within(firsts[x], stops[x], len(power)) & daylight for x in (~snow, snow))
     message = "An outage: no output in good light on {count} ({dates}); left out of training."
     found += report("outage", message, power.index[off])
@@ -113,11 +127,9 @@ def outages(
 
 def dead_sensor(power: pd.Series, light: pd.Series, sun: Sun, found: list[Finding]) -> np.ndarray:
     """The daylight rows of days on which the weather sees no light while the plant works well."""
-    both = (power.notna() & light.notna()).to_numpy() & ~sun.night
-    day = pd.factorize(power.index.tz_localize(None).to_numpy().astype("M8[D]"))[0]
-    output, seen, clear = (
-        np.bincount(day, np.where(both, x, 0)) for x in (power, light, sun.clear)
-    )
+    columns = power.to_numpy(), light.to_numpy(), sun.clear
+    both = ~(np.isnan(columns[0] + columns[1]) | sun.night)
+    output, seen, clear = (np.bincount(sun.days, np.where(both, x, 0)) for x in columns)
     usual = output[seen > 0] / seen[seen > 0]
     if not len(usual):
         return np.zeros(len(power), bool)
@@ -125,7 +137,7 @@ def dead_sensor(power: pd.Series, light: pd.Series, sun: Sun, found: list[Findin
     # A forecast misses a day now and then, but not most days of a week, and not all the light.
     lasting = around(moving_sum(dead, 7), 7).max(axis=0) > 3
     dead = np.where(lasting, seen < 0.15 * clear, dead & (seen < 0.002 * clear))
-    rows = dead[day] & both
+    rows = dead[sun.days] & both
     message = f"{light.name} is near zero while the plant produces ({{dates}}); left out."
     found += report("sensor", message, power.index[rows])
     return rows

@@ -120,7 +120,7 @@ class _Surroundings:
     def __init__(self, sun: Sun) -> None:
         self.hour = max(round(HOUR / sun.step), 1)  # rows
         self.weights = sun.clear / 1000 + 1e-4
-        self.day = np.unique(sun.dates, return_inverse=True)[1]
+        self.day = sun.days
 
     def mean(self, values: np.ndarray, hours: int) -> np.ndarray:
         return ratio(*moving_sum(_weighted(values, self.weights), hours * self.hour | 1))

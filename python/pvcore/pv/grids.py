@@ -66,7 +66,10 @@ class Readings:
     def __len__(self) -> int:
         return len(self.values)
 
-    def __getitem__(self, rows: np.ndarray | slice) -> "Readings":
+    def __getitem__(self, rows: np.ndarray) -> "Readings":
+        """The rows that a mask keeps."""
+        if rows.all():
+            return self
         return Readings(self.spans[rows], self.values[rows])
 
 
@@ -78,7 +81,7 @@ def grid_over(spans: Spans, step: pd.Timedelta, anchor: pd.Timestamp) -> Spans:
         starts, ends, origin = (x.tz_localize(None) for x in (starts, ends, anchor))
     else:
         origin = anchor
-    zero, width = ticks(pd.DatetimeIndex([origin]))[0], step // TICK
+    zero, width = origin.as_unit("us").asm8.view(np.int64), step // TICK
     low, high = ticks(starts) - zero, ticks(ends) - zero
     holes = np.flatnonzero(low[1:] - high[:-1] > LONGEST_HOLE // TICK)
     firsts = np.append(low[0], low[holes + 1] - MARGIN // TICK) // width

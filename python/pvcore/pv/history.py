@@ -56,11 +56,12 @@ class History:
     @cached_property
     def has_weather(self) -> np.ndarray:
         """The rows whose light is known."""
-        return self.weather[light_columns(self.weather.columns)].notna().to_numpy(bool).all(axis=1)
+        light = self.weather.to_numpy().T[self.weather.columns.isin(light_columns(self.weather))]
+        return ~np.isnan(light).any(axis=0)
 
     @property
     def usable(self) -> np.ndarray:
-        return self.has_weather & self.power.notna().to_numpy()
+        return self.has_weather & ~np.isnan(self.power.to_numpy())
 
 
 def prepare_history(
@@ -120,7 +121,7 @@ def _screened(
     sun = sun_over(site, weather.index, step)
     if step < DAY:
         faults.require_daytime("Power", measured, 0.1 * peak, sun)
-        measured = measured.mask(faults.night_output(measured, peak, sun, step, found))
+        measured = _without(measured, faults.night_output(measured, peak, sun, step, found))
     light = sun.clear / 2
     unknown = np.zeros(len(weather), bool)
     if names:
@@ -128,9 +129,14 @@ def _screened(
         light = np.where(sun.night, 0, weather[names[0]])
     if names in (["ghi"], ["poa_global"]):
         unknown = faults.dead_sensor(measured, weather[names[0]], sun, found)
+    if unknown.any():
         weather.loc[unknown, weather.columns.intersection(LIGHT)] = np.nan
     off = faults.outages(measured, light, weather.get("temp_air"), step, found)
-    return History(weather, measured.mask(off | unknown), measured, sun, timing, found)
+    return History(weather, _without(measured, off | unknown), measured, sun, timing, found)
+
+
+def _without(power: pd.Series, rows: np.ndarray) -> pd.Series:
+    return pd.Series(np.where(rows, np.nan, power.to_numpy()), power.index, name=power.name)
 
 
 def _by_date(readings: Readings, days: Spans) -> Readings:
@@ -220,7 +226,7 @@ def _common_grid(site: Site, weather: Spans, power: Spans) -> tuple[pd.Timedelta
 
 def _main_step(spans: Spans) -> pd.Timedelta:
     """The longest step that is in force for much of the time."""
-    steps, kind = np.unique(spans.steps, return_inverse=True)
+    kind, steps = pd.factorize(spans.steps)
     time, fine = np.bincount(kind, spans.hours), steps < DAY // TICK
     # Months of finer rows teach more than the years of daily totals that came before them.
     if time[fine].sum() > min(90 * 24, time.sum() / 2):

@@ -6,10 +6,12 @@ import pandas as pd
 from pvcore.pv.findings import Finding, report
 from pvcore.pv.grids import LONGEST_HOLE, Readings, Spans
 from pvcore.pv.site import Site
+from pvcore.pv.sky import columns_of
 from pvcore.pv.stamps import DAY, TICK, intervals, length_of, localize, ticks, usual_step
 
 OUTPUTS = ("power", "energy")
 LIGHT = ("poa_global", "ghi", "dni", "dhi")
+KNOWN = (*LIGHT, "temp_air", "wind_speed")
 STRAY_SHARE = 0.02  # of the rows, at most
 
 
@@ -19,17 +21,25 @@ def weather_table(weather: pd.DataFrame, columns: list[str] | None = None) -> pd
         weather = weather.to_frame()
     if not isinstance(weather, pd.DataFrame):
         raise ValueError(f"weather must be a pandas DataFrame, not {type(weather).__name__}")
-    weather = weather.rename(columns=str)
-    if weather.columns.has_duplicates:
-        repeated = weather.columns[weather.columns.duplicated()][0]
+    names = [str(name) for name in weather.columns.tolist()]
+    if len(set(names)) < len(names):
+        repeated = next(name for name in names if names.count(name) > 1)
         raise ValueError(f"weather has more than one column named {repeated!r}")
+    given = dict(zip(names, (column for _, column in weather.items()), strict=True))
     if columns is None:
-        numeric = weather.infer_objects().select_dtypes(["number", "bool"], "timedelta").columns
-        known = [*LIGHT, "temp_air", "wind_speed"]
-        columns = [x for x in weather if (x in numeric or x in known) and x not in OUTPUTS]
-    if missing := [name for name in columns if name not in weather]:
+        columns = [x for x in names if x not in OUTPUTS and (x in KNOWN or _is_numeric(given[x]))]
+    if missing := [name for name in columns if name not in given]:
         raise ValueError(f"weather lacks {', '.join(missing)}, which the model was fitted on")
-    return floats(weather[columns], "weather")
+    values = np.array([floats(given[name], "weather") for name in columns])
+    return _table(values.reshape(len(columns), len(weather)), weather.index, columns)
+
+
+def _is_numeric(column: pd.Series) -> bool:
+    return column.infer_objects().dtype.kind in "biuf"
+
+
+def _table(values: np.ndarray, index: pd.Index, names: list[str]) -> pd.DataFrame:
+    return pd.DataFrame(values.T, index, pd.Index(names, object), copy=False)
 
 
 def power_table(power: pd.Series | pd.DataFrame) -> pd.DataFrame:
@@ -41,7 +51,8 @@ def power_table(power: pd.Series | pd.DataFrame) -> pd.DataFrame:
         power = power[named[0]] if named else power.iloc[:, 0]
     if not isinstance(power, pd.Series):
         raise ValueError(f"power must be a pandas Series, not {type(power).__name__}")
-    return floats(power.to_frame("energy" if power.name == "energy" else "power"), "power")
+    name = "energy" if power.name == "energy" else "power"
+    return _table(floats(power, "power")[None], power.index, [name])
 
 
 def zoned(site: Site, index: pd.Index, what: str) -> pd.DatetimeIndex:
@@ -72,15 +83,16 @@ def in_order(table: pd.DataFrame) -> pd.DataFrame:
 
 def tidy(site: Site, table: pd.DataFrame, what: str, found: list[Finding]) -> pd.DataFrame:
     """The table in order, without the few rows that lie years from all the others."""
-    local = table.index[table.index.duplicated()].dropna().sort_values().tz_convert(site.tz)
-    found += report("repeats", f"In {what}, the stamp repeats on {{count}} ({{dates}}).", local)
-    table = in_order(table)
+    if (ordered := in_order(table)) is not table:
+        local = table.index[table.index.duplicated()].dropna().sort_values().tz_convert(site.tz)
+        found += report("repeats", f"In {what}, the stamp repeats on {{count}} ({{dates}}).", local)
+    table = ordered
     group = np.append(0, np.cumsum(np.diff(ticks(table.index)) > LONGEST_HOLE // TICK))
     sizes = np.bincount(group)
     stray = (sizes <= max(STRAY_SHARE * len(table), 1))[group] & (group != sizes.argmax())
     message = f"Stray stamps in {what}, years from the rest, are left out: {{count}} ({{dates}})."
     found += report("stray", message, table.index[stray].tz_convert(site.tz))
-    return table[~stray]
+    return table[~stray] if stray.any() else table
 
 
 def step_of(index: pd.DatetimeIndex, what: str) -> pd.Timedelta:
@@ -95,7 +107,7 @@ def step_of(index: pd.DatetimeIndex, what: str) -> pd.Timedelta:
 def readings_of(table: pd.DataFrame, label: str, step: pd.Timedelta) -> dict[str, Readings]:
     """Each column of a table in order, on intervals of its own: joined tables differ in step."""
     spans = Spans(*intervals(table.index, label, step))
-    return {name: _column(table[name].to_numpy(), table.index, spans, label) for name in table}
+    return {name: _column(x, table.index, spans, label) for name, x in columns_of(table).items()}
 
 
 def _column(values: np.ndarray, index: pd.DatetimeIndex, spans: Spans, label: str) -> Readings:
@@ -111,8 +123,8 @@ def _column(values: np.ndarray, index: pd.DatetimeIndex, spans: Spans, label: st
     return Readings(spans[present], values[present])
 
 
-def floats(table: pd.DataFrame, what: str) -> pd.DataFrame:
+def floats(column: pd.Series, what: str) -> np.ndarray:
     try:
-        return table.astype("Float64" if (table.dtypes == "O").any() else float).astype(float)
+        return (column.astype("Float64") if column.dtype == "O" else column).to_numpy(float)
     except (TypeError, ValueError) as error:
         raise ValueError(f"{what} must hold numbers: {error}") from None

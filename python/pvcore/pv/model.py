@@ -25,6 +25,7 @@ from pvcore.pv.site import Site
 from pvcore.pv.sky import Weather, columns_of
 from pvcore.pv.stamps import HOUR, duration, ticks
 from pvcore.pv.sun import Sun, sun_over
+from pvcore.pv.survey import Survey
 
 FEWEST_DAYS = 3
 FOLDS = 3
@@ -114,7 +115,8 @@ class PlantModel:
         """
         threads, seed = thread_count(self.n_jobs), _seed(self.random_state)
         history = prepare_history(self.site, weather, power, self.label)
-        plant = Plant.fit(history)
+        survey = Survey.of(history)
+        plant = Plant.fit(history, survey)
         rows, features = plant.describe(columns_of(history.weather), history.sun)
         output = plant.shares_of(history.power)[rows]
         measured = ~np.isnan(output)
@@ -140,12 +142,13 @@ class PlantModel:
         scores, widths = np.full((2, len(history.power)), np.nan)
         scores[rows[held]], widths[rows[held]] = _errors(blend.apply(quantiles, cues), output[held])
 
+        hours = history.step / HOUR
         self.timing_ = history.timing
-        self.findings_ = history.findings + plant.findings(history)
+        self.findings_ = history.findings + survey.findings
         self.plant_ = plant
         self.learners_ = learners
         self.blend_ = blend
-        self.persistence_ = Persistence.fit(scores, widths, history.step / HOUR)
+        self.persistence_ = Persistence.fit(scores, widths, hours).seen_at(hours)
         self.errors_ = pd.Series(scores, history.weather.index, np.float32, "score").dropna()
         self.error_widths_ = widths[rows[held]].astype(np.float32)
         self.seed_ = seed
@@ -225,8 +228,8 @@ class PlantModel:
         """On the caller's rows. Night is 0, with or without weather."""
         values[placed.sun.night] = 0
         restored = placed.restore(values)
-        blank = np.flatnonzero(~placed.known & placed.starts.notna())
-        if len(blank):
+        if not placed.known.all():
+            blank = np.flatnonzero(~placed.known & placed.starts.notna())
             restored[blank[Spans(placed.starts, placed.ends)[blank].sunshine(self.site) == 0]] = 0
         return restored
 

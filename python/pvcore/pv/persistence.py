@@ -42,6 +42,13 @@ class Persistence:
         shares = days * shares / shares.sum() + USUAL_WEIGHT * USUAL_SHARES
         return cls(shares / shares.sum())
 
+    def seen_at(self, step_hours: float) -> "Persistence":
+        """With the parts that fade within one step joined, which spares their draws."""
+        quick = step_hours > 3 * TIMESCALES
+        shares = np.where(quick, 0, self.shares)
+        shares[0] += self.shares[quick].sum()
+        return Persistence(shares)
+
     def paths(self, hours: np.ndarray) -> "Paths":
         """At `hours`, which rise from any origin."""
         shares, timescales = self.shares[:, None], TIMESCALES[:, None]

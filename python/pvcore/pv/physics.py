@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pvcore.pv.fitting import least_squares
 from pvcore.pv.site import Site
-from pvcore.pv.sky import Sky, columns_of, sky_over
+from pvcore.pv.sky import Sky, columns_of, mean_of_slices, sky_over
 from pvcore.pv.sun import sun_over
 
 CELL_WARMING = 0.03  # °C over the air for each W/m²
@@ -39,10 +40,10 @@ class Physics:
 
     def power(self, sky: Sky) -> np.ndarray:
         """Mean kW over each interval of `sky`."""
-        light = sky.on_tracker() if self.tracking else sky.on_plane(self.tilt, self.azimuth)
+        light = sky.on_tracker if self.tracking else sky.on_plane(self.tilt, self.azimuth)
         warmth = sky.temp_air + CELL_WARMING * light - 25
         power = light * (self.size / 1000) * (1 - self.temperature_loss * warmth)
-        return np.clip(power, 0, self.limit).mean(axis=1)
+        return mean_of_slices(power.clip(0, self.limit))
 
     def _check_state(self) -> None:
         numbers = [self.size, self.tilt, self.azimuth, self.temperature_loss, self.limit or 0]
@@ -64,7 +65,7 @@ def fit_to_sky(
     site: Site, sky: Sky, power: np.ndarray, in_plane: bool, level: float = 0.5
 ) -> Physics:
     """Fit the quantile `level` of `power`. With `in_plane`, the light is that on the modules."""
-    rows = np.flatnonzero(np.isfinite(power) & (sky.ghi.sum(axis=1) > 0))
+    rows = np.flatnonzero(np.isfinite(power) & (mean_of_slices(sky.ghi) > 0))
     if not (power[rows] > 0).any():
         raise ValueError("power is never above zero in daylight, so there is nothing to learn from")
     most = max(MOST_SLICES // sky.ghi.shape[1], 500)
@@ -106,8 +107,6 @@ class _Misfit:
 
     def minimise(self, start: Physics, free: list[str]) -> tuple[Physics, float]:
         """The best values of the `free` parameters, of which size is the first, and their cost."""
-        from scipy.optimize import least_squares
-
         spreads = np.array([SPREADS[name] for name in free])
         spreads[0] *= start.size
         centre = np.array([getattr(self.guess, name) for name in free])
@@ -120,10 +119,10 @@ class _Misfit:
         def residuals(offsets: np.ndarray) -> np.ndarray:
             errors = (model(offsets).power(self.sky) - self.power) / self.noise
             # Squared, this is the soft L1 loss: quadratic near zero and linear far out.
-            side = np.where(errors < 0, self.level, 1 - self.level)
+            side = 0.5 + (0.5 - self.level) * np.sign(errors)
             robust = errors * np.sqrt(4 * side / (1 + np.sqrt(1 + errors**2)))
             return np.concatenate([robust, 3 * offsets])
 
         first = (np.array([getattr(start, name) for name in free]) - centre) / spreads
-        fit = least_squares(residuals, first, method="lm", ftol=1e-4, max_nfev=150)
-        return model(fit.x), float(fit.cost)
+        offsets, cost = least_squares(residuals, first)
+        return model(offsets), cost

@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 
 from pvcore.pv import clocks, intake, values
+from pvcore.pv.daylight import AWAKE
 from pvcore.pv.grids import COARSER, Readings, Spans, grid_over, overlap, ratio, regrid
 from pvcore.pv.history import Timing, coverage, weather_on
 from pvcore.pv.site import Site
 from pvcore.pv.sky import Weather, light_columns
-from pvcore.pv.stamps import DAY, TICK, intervals, length_of, usual_step
+from pvcore.pv.stamps import DAY, HOUR, TICK, intervals, length_of, usual_step
 from pvcore.pv.sun import Sun, sun_over
 from pvcore.pv.weights import Weights
 
@@ -40,14 +41,25 @@ def place_weather(
     site: Site, weather: pd.DataFrame, timing: Timing, columns: list[str]
 ) -> Placement:
     """`columns` of `weather`, which may be in any step, zone and order, and have gaps."""
-    given = intake.weather_table(weather, list(columns))
-    stamps = intake.zoned(site, given.index, "weather")
-    index, step, readings = _read(site, given.set_axis(stamps), timing)
-    light = light_columns(list(readings))
-    clock = _clock(site, readings[light[0]], timing) if light else clocks.Clock.steady()
-    if clock.hours.any():
-        stamps = stamps - clock.shifts(stamps)
-        index, step, readings = _read(site, given.set_axis(stamps), timing)
+    given = intake.weather_table(weather, columns)
+    table = given.set_axis(intake.zoned(site, given.index, "weather"))
+    placed, light = _place(site, table, given.index, timing)
+    if light is None or not (timing.weather_shifts or _may_be_shifted(placed)):
+        return placed
+    clock = _clock(site, light, timing)
+    if not clock.hours.any():
+        return placed
+    return _place(
+        site, table.set_axis(table.index - clock.shifts(table.index)), given.index, timing
+    )[0]
+
+
+def _place(
+    site: Site, table: pd.DataFrame, own_index: pd.Index, timing: Timing
+) -> tuple[Placement, Readings | None]:
+    """With the stamps as they are. Also gives the readings of light, if there are any."""
+    index, step, readings = _read(site, table, timing)
+    light = light_columns(readings)
     spans = Spans(*intervals(index, timing.label, step))
     anchor = spans.starts[len(spans) // 2]
     if step < timing.step or (step == DAY and timing.step < DAY):
@@ -67,11 +79,11 @@ def place_weather(
         whole = _light(site, grid, [placed[name] for name in light])[weights.sources]
         weights.values[:] *= np.where(finer[weights.targets], np.nan_to_num(ratio(part, whole)), 1)
 
-    rows = index.get_indexer(stamps)
-    return Placement(
+    rows = index.get_indexer(table.index)
+    placement = Placement(
         placed,
         sun_over(site, grid.starts.tz_convert(site.tz), timing.step),
-        given.index,
+        own_index,
         spans.starts.take(rows, allow_fill=True, fill_value=pd.NaT).tz_convert(site.tz),
         spans.ends.take(rows, allow_fill=True, fill_value=pd.NaT).tz_convert(site.tz),
         weights,
@@ -79,6 +91,14 @@ def place_weather(
         known[rows] & (rows >= 0),
         bool((spans.steps == timing.step // TICK).all()),
     )
+    return placement, readings[light[0]] if light else None
+
+
+def _may_be_shifted(placed: Placement) -> bool:
+    """A gross shift puts light into the night, where the rows are short enough to show it."""
+    light = np.nan_to_num(placed.weather[light_columns(placed.weather)[0]])
+    at_night = light[placed.sun.night].max(initial=0)
+    return placed.sun.step > HOUR or at_night > AWAKE[0] * min(light.max(), 1000)
 
 
 def _read(

@@ -25,39 +25,44 @@ class Sensor:
     last_gain: float  # by how much it read too high at the end
 
     @classmethod
-    def fit(cls, weather: Weather, sun: Sun) -> "Sensor":
-        clear_days, _ = _clear_days(weather, sun)
+    def fit(cls, weather: Weather, sun: Sun) -> tuple["Sensor", np.ndarray]:
+        """The sensor, and its `gains` in this history."""
+        clear_days, day = _clear_days(weather, sun)
         sound = clear_days[clear_days < BRIGHTEST]
         usual = float(np.median(sound)) if len(sound) >= WINDOW else CLEAR_DAY
-        return cls(usual, float(cls(usual, 1.0).gains(weather, sun)[-1]))
+        gains = cls(usual, 1.0)._gains(clear_days)[day]
+        return cls(usual, float(gains[-1])), gains
 
     def gains(self, weather: Weather, sun: Sun) -> np.ndarray:
-        """By how much each row's `ghi` reads too high. Too few days to tell keep the last gain."""
+        """By how much each row's `ghi` reads too high."""
         clear_days, day = _clear_days(weather, sun)
+        return self._gains(clear_days)[day]
+
+    def _gains(self, clear_days: np.ndarray) -> np.ndarray:
+        """Too few days to tell keep the last gain."""
         if len(clear_days) < WINDOW:
-            return np.full(len(sun), self.last_gain)
+            return np.full(WINDOW, self.last_gain)
         gains = np.ones(len(clear_days))
         high = clear_days > max(BRIGHTEST, EXCESS * self.usual)
         for first, stop in zip(*runs(closing(high, 2 * WINDOW + 1)), strict=True):
             if stop - first >= WINDOW // 2 or stop == len(gains):  # the last may have just begun
                 gains[first:stop] = np.median(clear_days[first:stop]) / self.usual
-        return gains[day]
-
-    def corrected(self, weather: Weather, sun: Sun) -> Weather:
-        if "ghi" not in weather:
-            return weather
-        return weather | {"ghi": weather["ghi"] / self.gains(weather, sun)}
+        return gains
 
     def _check_state(self) -> None:
         if not (0 < self.usual < np.inf and 0 < self.last_gain < np.inf):
             raise ValueError("the irradiance sensor's gain is not a positive number")
 
 
+def scaled_down(weather: Weather, gains: np.ndarray) -> Weather:
+    return weather | {"ghi": weather["ghi"] / gains} if "ghi" in weather else weather
+
+
 def _clear_days(weather: Weather, sun: Sun) -> tuple[np.ndarray, np.ndarray]:
     """The clearness of the clear days around each day that has light, and each row's day."""
     firsts = np.arange(0, len(sun), 24 * HOUR // sun.step)
     if "ghi" not in weather or sun.step > HOUR or len(firsts) < WINDOW:
-        return np.empty(0), np.empty(0, int)
+        return np.empty(0), np.zeros(len(sun), int)
     hourly = around(np.nan_to_num(weather["ghi"]), HOUR // sun.step).mean(axis=0)
     peaks = np.maximum.reduceat(hourly, firsts)
     lit = peaks > 10

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection
 from dataclasses import dataclass, fields
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -43,6 +44,7 @@ class Sky:
         towards = math.sin(facing) * self.east + math.cos(facing) * self.north
         return self._through_glass(lean * towards + flat * self.up, flat)
 
+    @cached_property
     def on_tracker(self) -> np.ndarray:
         """The same for rows that turn about a north-south axis, and back out of their shade."""
         ideal = np.arctan2(np.abs(self.east), self.up)
@@ -56,8 +58,12 @@ class Sky:
         return direct + self.diffuse * ((1 + flat) / 2) + self.ghi * (ALBEDO * (1 - flat) / 2)
 
 
+def mean_of_slices(values: np.ndarray) -> np.ndarray:
+    return values[:, 0] if values.shape[1] == 1 else values.mean(axis=1)
+
+
 def columns_of(table: pd.DataFrame) -> Weather:
-    return {name: column.to_numpy(float) for name, column in table.items()}
+    return dict(zip(table.columns.tolist(), table.to_numpy(float).T, strict=True))
 
 
 def light_columns(columns: Collection[str]) -> list[str]:
@@ -79,7 +85,7 @@ def sky_over(weather: Weather, sun: Sun) -> Sky:
         for values in (part.east, part.north, part.up, part.lit, part.clear, part.extra)
     )
     # A long interval's light is shared among its slices as a clear sky's would be.
-    shape = (clear + lit) / np.maximum(sun.clear + lit.mean(axis=1), 1e-12)[:, None]
+    shape = (clear + lit) / np.maximum(sun.clear + mean_of_slices(lit), 1e-12)[:, None]
 
     def column(name: str) -> np.ndarray:
         return weather[name][:, None] if name in weather else np.nan * lit
@@ -97,7 +103,7 @@ def sky_over(weather: Weather, sun: Sun) -> Sky:
     ghi = column("ghi") * shape if source == ["ghi"] else direct + dhi if source else clear
     ghi = np.maximum(ghi, 0)
     dhi = np.where(np.isnan(dhi), ghi - direct, dhi)
-    dhi = np.where(np.isnan(dhi), _estimated_diffuse(ghi, up, lit, extra), np.clip(dhi, 0, ghi))
+    dhi = np.where(np.isnan(dhi), _estimated_diffuse(ghi, up, lit, extra), dhi.clip(0, ghi))
     height = np.maximum(up, LOW_SUN)
     dni = np.minimum((ghi - dhi) / height, extra * lit)
     around_sun = dhi * dni / np.maximum(extra * lit, 1e-12)

@@ -33,7 +33,7 @@ class Sun:
     def __len__(self) -> int:
         return len(self.lit)
 
-    @property
+    @cached_property
     def night(self) -> np.ndarray:
         """Whether the sun stays down for the whole interval."""
         return self.lit == 0
@@ -57,6 +57,11 @@ class Sun:
         """Of the intervals' middles in the zone of `starts`, as days from 1970."""
         middles = from_ticks(ticks(self.starts) + self.step // TICK // 2, self.starts.tz)
         return ticks(middles.tz_localize(None)) // (DAY_SECONDS * 10**6)
+
+    @cached_property
+    def days(self) -> np.ndarray:
+        """The dates, numbered from 0. The intervals must be in order."""
+        return np.cumsum(np.diff(np.maximum.accumulate(self.dates), prepend=self.dates[:1]) > 0)
 
 
 def sun_over(site: Site, starts: pd.DatetimeIndex, step: pd.Timedelta) -> Sun:

@@ -8,6 +8,7 @@ from pvcore.pv.findings import DataError, Finding, describe, report, runs, withi
 from pvcore.pv.grids import Readings
 from pvcore.pv.intake import LIGHT
 from pvcore.pv.site import Site
+from pvcore.pv.sky import columns_of
 from pvcore.pv.stamps import DAY, TICK
 from pvcore.pv.windows import moving_median
 
@@ -25,9 +26,7 @@ SHORTEST_STUCK = (4, 3.0)  # rows and hours
 
 def without_codes(site: Site, table: pd.DataFrame, found: list[Finding]) -> pd.DataFrame:
     """NaN for infinities, and for -9999 and its like."""
-    table = table.copy()
-    for name in table:
-        values = table[name].to_numpy()
+    for name, values in columns_of(table).items():
         coded = is_code(values)
         if not coded.any():
             continue
@@ -35,6 +34,7 @@ def without_codes(site: Site, table: pd.DataFrame, found: list[Finding]) -> pd.D
         message = f"{name} holds a code for missing ({codes}) on {{count}} ({{dates}}); left out."
         stamps = table.index[coded].dropna().sort_values()
         found += report("sentinel", message, stamps.tz_convert(site.tz))
+        table = table.copy()
         table[name] = np.where(coded, np.nan, values)
     return table
 
@@ -51,9 +51,9 @@ def possible_weather(site: Site, name: str, readings: Readings, found: list[Find
         message = f"{name} reaches {values.max():.6g}, which is impossible in {unit}"
         raise DataError(describe("units", f"{message}: convert it from {mistaken}.", starts))
     impossible = high | (values < lowest)
-    message = f"{name} is impossible in {unit} on {{count}} ({{dates}}); left out."
-    found += report("impossible", message, starts[impossible])
     if impossible.any():
+        message = f"{name} is impossible in {unit} on {{count}} ({{dates}}); left out."
+        found += report("impossible", message, starts[impossible])
         readings = readings[~impossible]
     if name not in LIGHT:
         return readings
@@ -101,12 +101,15 @@ def possible_power(site: Site, power: Readings, found: list[Finding]) -> Reading
     message = "Power is below zero on {count}, as when an inverter draws at night; taken as zero."
     found += report("negative", message, starts[(values < 0) & ~spike])
     power = Readings(power.spans, np.maximum(values, 0))
-    return power[~spike] if spike.any() else power
+    return power[~spike]
 
 
 def _power_problem(site: Site, power: Readings, peak: float) -> str | None:
     values, hours = power.values, power.spans.hours
-    if (values < -5 * peak).sum() > max((values > 0.5 * peak).sum(), 5):
+    deep = values[values < -5 * peak]
+    # If the sign is wrong, the peak is the night's draw. One repeated value may be a code.
+    share = 0.1 if len(np.unique(deep)) > 5 else 1
+    if len(deep) > max(share * (values > 0.5 * peak).sum(), 5):
         return "Power is negative where it should be positive: change its sign."
     rises = np.diff(values)
     if hours.sum() > 240 and (rises > 0).sum() > max(30 * (rises < 0).sum(), 20):

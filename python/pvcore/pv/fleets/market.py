@@ -74,7 +74,8 @@ def _demand(demand: Any, timeline: Timeline, label: str, names: pd.Index | None)
 def _amounts(table: pd.DataFrame) -> pd.DataFrame:
     if table.columns.empty or table.columns.has_duplicates:
         raise ValueError("demand must name at least one consumer, and each of them once")
-    table = intake.floats(table, "demand")
+    values = [intake.floats(column, "demand") for _, column in table.items()]
+    table = pd.DataFrame(np.transpose(values), table.index, table.columns)
     wrong = ((table < 0) | (table == np.inf)).to_numpy()
     if wrong.any():
         row, column = np.argwhere(wrong)[0]
