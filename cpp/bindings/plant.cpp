@@ -1,4 +1,5 @@
 #include "bindings/common.hpp"
+#include "plant/kernels.hpp"
 #include "plant/scenarios.hpp"
 
 namespace pvcore::bindings {
@@ -28,7 +29,21 @@ void add_scenarios(const Array<double>& table, float reach, const Array<float>& 
   });
 }
 
+Array<double> panel_power(const Array<double>& light_array, const Array<double>& warmth_array,
+                          double rated, double exponent, double per_kelvin) {
+  const auto light = as_span(light_array, "irradiance");
+  const auto warmth = as_span(warmth_array, "temperature");
+  require(light.size() == warmth.size(), "irradiance and temperature must be equally long");
+  NewVector<double> watts(light.size());
+  without_gil(1, [&](const Job&) {
+    simd::kernels<plant::Kernels>().panel_power({rated, exponent, per_kelvin}, light.data(),
+                                                warmth.data(), light.size(), watts.view.data());
+  });
+  return watts.array;
+}
+
 void bind(py::module_& module) {
+  module.def("panel_power", panel_power);
   module.def("fade", fade);
   // The totals are changed in place, so a converted copy would not do.
   module.def("add_scenarios", add_scenarios, "table"_a, "reach"_a, "scores"_a, "targets"_a,

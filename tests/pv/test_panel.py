@@ -88,3 +88,13 @@ def test_polar_day_and_night(panel):
 def test_impossible_input_is_named(panel, call, message):
     with pytest.raises(ValueError, match=message):
         call(panel)
+
+
+@pytest.mark.parametrize("rows", [0, 1, 37])
+def test_power_follows_its_equation_on_every_instruction_set(simd, rows):
+    panel, rng = pv.Panel(37.0, 8.0, -0.4, 0.3, 0.8), np.random.default_rng(0)
+    light = np.resize([np.nan, 0, -3, 1e-200, *rng.uniform(0, 1400, 9) ** 2 / 1400], rows)
+    warmth = rng.uniform(-20, 70, rows)
+    volts = 0.8 * panel.open_circuit_voltage(light) * (1 - 0.004 * (warmth - 25))
+    expected = volts * 8 * light.clip(0) / 1000
+    np.testing.assert_allclose(panel.power(light, warmth), expected, rtol=1e-11, atol=1e-90)

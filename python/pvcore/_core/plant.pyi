@@ -3,6 +3,9 @@ from numpy.typing import NDArray
 
 from pvcore._arrays import Floats, Integers
 
+def panel_power(
+    irradiance: Floats, temperature: Floats, rated: float, exponent: float, per_kelvin: float, /
+) -> Floats: ...
 def fade(
     kept: NDArray[np.float32], gains: NDArray[np.float32], shocks: NDArray[np.float32], n: int, /
 ) -> NDArray[np.float32]: ...

@@ -56,7 +56,10 @@ def fit_with_changes(
     for turn in range(ROUNDS if cuts else 0):
         if turn:
             steps = _lasting_steps(days.yields(physics.power(sky))[telling], cuts)
-        changes = [Change(days.starts[telling[cut]], factor) for cut, factor in steps.items()]
+        changes = [
+            Change(sun.starts[sun.day_starts[telling[cut]]], factor)
+            for cut, factor in steps.items()
+        ]
         physics = fit_to_sky(sun.site, sky, power * to_present(sun.starts, changes), in_plane)
     return physics, changes
 
@@ -65,14 +68,13 @@ class _Days:
     """A history summed by local day, over the rows that have both light and output."""
 
     def __init__(self, sun: Sun, power: np.ndarray, sky: Sky) -> None:
-        self.day = sun.days
-        self.starts = sun.starts[np.flatnonzero(np.diff(self.day, prepend=-1) > 0)]
+        self.sun = sun
         self.known = np.isfinite(power + mean_of_slices(sky.ghi))
         self.actual = self.total(power)
         self.cold = self.total(sky.temp_air[:, 0]) < FROST * self.total(1.0)
 
     def total(self, values: np.ndarray | float) -> np.ndarray:
-        return np.bincount(self.day, np.where(self.known, values, 0))
+        return self.sun.sum_days(np.where(self.known, values, 0))
 
     def yields(self, expected: np.ndarray) -> np.ndarray:
         """The logarithm of actual over expected energy."""

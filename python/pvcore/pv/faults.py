@@ -129,7 +129,7 @@ def dead_sensor(power: pd.Series, light: pd.Series, sun: Sun, found: list[Findin
     """The daylight rows of days on which the weather sees no light while the plant works well."""
     columns = power.to_numpy(), light.to_numpy(), sun.clear
     both = ~(np.isnan(columns[0] + columns[1]) | sun.night)
-    output, seen, clear = (np.bincount(sun.days, np.where(both, x, 0)) for x in columns)
+    output, seen, clear = (sun.sum_days(np.where(both, x, 0)) for x in columns)
     usual = output[seen > 0] / seen[seen > 0]
     if not len(usual):
         return np.zeros(len(power), bool)
@@ -137,7 +137,7 @@ def dead_sensor(power: pd.Series, light: pd.Series, sun: Sun, found: list[Findin
     # A forecast misses a day now and then, but not most days of a week, and not all the light.
     lasting = around(moving_sum(dead, 7), 7).max(axis=0) > 3
     dead = np.where(lasting, seen < 0.15 * clear, dead & (seen < 0.002 * clear))
-    rows = dead[sun.days] & both
+    rows = sun.repeat_days(dead) & both
     message = f"{light.name} is near zero while the plant produces ({{dates}}); left out."
     found += report("sensor", message, power.index[rows])
     return rows

@@ -10,12 +10,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
+from pvcore._core import plant as core
+
 # The paper's module is rated at 29.6 V, and its Table 4 follows 29.640872 V × G^0.06706.
 _PAPER_VOC_OVER_RATED = 29.640872 / 29.6
 _PAPER_EXPONENT = 0.06706
 _PAPER_RATIO = 0.78
 _WH_PER_MJ = 1e6 / 3600
 _BRIGHTEST = 2000  # W/m²
+_DARKEST = -50  # sensors read a little below zero at night
 
 
 @dataclass
@@ -87,17 +90,27 @@ class Panel:
 
     def open_circuit_voltage(self, irradiance: ArrayLike) -> Any:
         """In V at 25 °C, for an irradiance in W/m²."""
-        return self.voc * _suns(irradiance) ** self.voc_exponent
+        _require("irradiance", irradiance, _DARKEST, _BRIGHTEST, "W/m²")
+        return self.voc * (np.maximum(irradiance, 0, dtype=float) / 1000) ** self.voc_exponent
 
     def power(self, irradiance: ArrayLike, temperature: ArrayLike) -> Any:
         """In W, for an irradiance in W/m² and a temperature in °C. NaN marks a gap, and stays.
 
         Two pandas Series are matched by label.
         """
-        _require("temperature", temperature, -90, 110, "°C")
-        warmth = np.subtract(temperature, 25, dtype=float)
-        volts = self.voltage_ratio * self.open_circuit_voltage(irradiance)
-        return volts * (1 + self.gamma / 100 * warmth) * self.imp * _suns(irradiance)
+        both = irradiance, temperature
+        labelled: list[Any] = [x for x in both if isinstance(x, pd.Series | pd.DataFrame)]
+        if len(labelled) == 2 and not _same_labels(*labelled):
+            irradiance, temperature = labelled = labelled[0].align(labelled[1])
+        light = _require("irradiance", irradiance, _DARKEST, _BRIGHTEST, "W/m²")
+        warmth = _require("temperature", temperature, -90, 110, "°C")
+        if light.shape != warmth.shape:
+            light, warmth = np.broadcast_arrays(light, warmth)
+        rated = self.voltage_ratio * self.voc * self.imp
+        watts = core.panel_power(
+            light.ravel(), warmth.ravel(), rated, 1 + self.voc_exponent, self.gamma / 100
+        ).reshape(light.shape)
+        return type(labelled[0])(watts, *labelled[0].axes, copy=False) if labelled else watts[()]
 
     def daily(
         self, radiation: pd.Series, temperature: pd.Series | float, latitude: float
@@ -138,6 +151,10 @@ def day_length(latitude: float, day_of_year: ArrayLike) -> NDArray[np.float64]:
     return 24 / np.pi * np.arccos(np.clip(cosine, -1, 1))
 
 
+def _same_labels(one: pd.Series | pd.DataFrame, other: pd.Series | pd.DataFrame) -> bool:
+    return one.ndim == other.ndim == 1 and one.index.equals(other.index)
+
+
 def _daylight_mean(radiation: pd.Series, hours: NDArray[np.float64], latitude: float) -> pd.Series:
     _require("radiation", radiation, 0, 50, "MJ/m² a day")
     # Twilight brings up to about 1 MJ/m² to a day on which the sun does not rise.
@@ -150,20 +167,21 @@ def _daylight_mean(radiation: pd.Series, hours: NDArray[np.float64], latitude: f
     return radiation * _WH_PER_MJ / np.where(hours > 0, hours, np.inf)
 
 
-def _suns(irradiance: ArrayLike) -> Any:
-    # Sensors read a little below zero at night.
-    _require("irradiance", irradiance, -50, _BRIGHTEST, "W/m²")
-    return np.maximum(irradiance, 0, dtype=float) / 1000
-
-
-def _require(name: str, values: ArrayLike, lowest: float, highest: float, unit: str = "") -> None:
-    numbers = np.asarray(values, dtype=float).ravel()
-    outside = (numbers < lowest) | (numbers > highest)
-    if outside.any():
-        first = outside.argmax()
+def _require(
+    name: str, values: ArrayLike, lowest: float, highest: float, unit: str = ""
+) -> NDArray[np.float64]:
+    """The values as an array, if all but NaN lie within the bounds."""
+    array = values.to_numpy(float) if isinstance(values, pd.Series) else np.asarray(values, float)
+    numbers = array.ravel()
+    if (
+        np.fmin.reduce(numbers, initial=lowest) < lowest
+        or np.fmax.reduce(numbers, initial=highest) > highest
+    ):
+        first = ((numbers < lowest) | (numbers > highest)).argmax()
         where = f" at {values.index[first]}" if isinstance(values, pd.Series) else ""
         limits = f"{lowest:g} to {highest:g} {unit}".strip()
         raise ValueError(f"{name} must be from {limits}, not {numbers[first]:g}{where}")
+    return array
 
 
 @cache

@@ -59,9 +59,22 @@ class Sun:
         return ticks(middles.tz_localize(None)) // (DAY_SECONDS * 10**6)
 
     @cached_property
-    def days(self) -> np.ndarray:
-        """The dates, numbered from 0. The intervals must be in order."""
-        return np.cumsum(np.diff(np.maximum.accumulate(self.dates), prepend=self.dates[:1]) > 0)
+    def day_starts(self) -> np.ndarray:
+        """The first interval of each date. The intervals must be in order."""
+        latest = np.maximum.accumulate(self.dates)
+        return np.flatnonzero(np.append(True, latest[1:] > latest[:-1]))
+
+    def sum_days(self, values: np.ndarray) -> np.ndarray:
+        """From a value for each interval, along the last axis, to a sum for each date."""
+        return np.add.reduceat(values, self.day_starts, axis=-1)
+
+    def repeat_days(self, daily: np.ndarray) -> np.ndarray:
+        """From a value for each date to one for each interval."""
+        return daily.repeat(self._day_sizes)
+
+    @cached_property
+    def _day_sizes(self) -> np.ndarray:
+        return np.diff(self.day_starts, append=len(self))
 
 
 def sun_over(site: Site, starts: pd.DatetimeIndex, step: pd.Timedelta) -> Sun:

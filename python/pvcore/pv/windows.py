@@ -3,14 +3,14 @@
 from typing import Any
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 
 def around(values: np.ndarray, size: int, mode: Any = "symmetric") -> np.ndarray:
     """Size × values: the window centred on each. `mode` says how `np.pad` continues the ends."""
     if not len(values):
         return np.empty((size, 0), values.dtype)
-    return sliding_window_view(np.pad(values, (size // 2, (size - 1) // 2), mode), len(values))
+    padded = np.pad(values, (size // 2, (size - 1) // 2), mode)
+    return np.ndarray((size, len(values)), padded.dtype, padded, strides=2 * padded.strides)
 
 
 def moving_median(values: np.ndarray, size: int, mode: Any = "symmetric") -> np.ndarray:
