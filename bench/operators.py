@@ -40,23 +40,3 @@ class Operator:
         return 100 * np.linalg.norm(
             true / np.linalg.norm(true) - learnt / (np.linalg.norm(learnt) or 1)
         )
-
-
-def logistic_cvxpy(plans, strength):
-    """The logistic loss of plans that are spanning trees, minimised by cvxpy."""
-    import cvxpy as cp
-    from scipy import sparse
-
-    _, rows, columns = plans.shape
-    ends = np.hstack([np.repeat(np.eye(rows), columns, 0), np.tile(np.eye(columns), (rows, 1))])[
-        :, 1:
-    ]
-    cycles = []
-    for used in plans.reshape(len(plans), -1) > 0:
-        margins = np.eye(rows * columns)[~used]
-        margins[:, used] -= np.rint(ends[~used] @ np.linalg.inv(ends[used]))
-        cycles.append(sparse.csr_array(margins))
-    cost = cp.Variable(rows * columns)
-    ridge = strength / 2 * cp.sum_squares(cost)
-    cp.Problem(cp.Minimize(cp.sum(cp.logistic(-sparse.vstack(cycles) @ cost)) + ridge)).solve()
-    return cost.value.reshape(rows, columns)

@@ -71,14 +71,12 @@ Array<double> fit(const inverse::LogisticLoss& loss, double ridge, const Array<d
 Array<double> perturbed(const Log& log, const Array<double>& weight_array,
                         const Array<double>& length_array, const Array<double>& start_array,
                         size_t steps, std::uint64_t seed, size_t threads) {
-  const auto weights = as_matrix(weight_array, "weights");
+  const inverse::Descent descent{as_span(weight_array, "weights"), as_span(start_array, "start"),
+                                 steps, seed};
   const auto lengths = as_span(length_array, "lengths");
-  const auto start = as_matrix(start_array, "start");
-  NewMatrix<double> parameters(start.rows, start.columns);
-  std::copy_n(start.data, start.size(), parameters.view.data);
+  NewMatrix<double> parameters(lengths.size(), descent.start.size());
   without_gil(threads, [&](const Job& job) {
-    inverse::descend_perturbed(job, log.decisions, weights, lengths, {steps, seed},
-                               parameters.view);
+    inverse::descend_perturbed(job, log.decisions, descent, lengths, parameters.view);
   });
   return parameters.array;
 }

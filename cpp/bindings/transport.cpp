@@ -14,8 +14,9 @@ using namespace transport;
 
 // A small problem is solved in under a microsecond. These three spare it the arrays and lists that
 // pybind11 makes and drops around an argument or a result, and the handing over of the GIL.
-Array<double> borrowed(py::handle values) {
-  if (Array<double>::check_(values)) return py::reinterpret_borrow<Array<double>>(values);
+template <class T = double>
+Array<T> borrowed(py::handle values) {
+  if (Array<T>::check_(values)) return py::reinterpret_borrow<Array<T>>(values);
   return py::reinterpret_borrow<py::object>(values);
 }
 
@@ -81,6 +82,20 @@ py::tuple solve(py::handle costs, py::handle supplies, py::handle demands, bool 
     spare_solver = std::move(own);
   }
   return answer;
+}
+
+// Adds one problem's plan to a dense one. It has leaders and shares only if it is even.
+void add_plan(py::handle dense, py::handle flows, py::handle leaders, py::handle shares) {
+  require(Array<double>::check_(dense), "plan must be a contiguous array of floats");
+  auto plan = borrowed(dense);
+  const auto cells = as_matrix(plan, "plan");
+  const auto add = [&, flow_array = borrowed<Flow>(flows)](auto leader_of, auto share_of) {
+    const auto all_flows = as_span(flow_array, "flows");
+    const Matrix<double> out{plan.mutable_data(), cells.rows, cells.columns};
+    run_on(cells, [&](const Job&) { add_to_plan(all_flows, leader_of, share_of, out); });
+  };
+  if (leaders.is_none()) return add(std::span<const std::int32_t>(), std::span<const double>());
+  add(as_span(borrowed<std::int32_t>(leaders), "leaders"), as_span(borrowed(shares), "shares"));
 }
 
 py::tuple solve_many(const Array<double>& costs, const Array<double>& supplies,
@@ -177,6 +192,7 @@ void bind(py::module_& module) {
   bind_infeasible(module);
   py::class_<SharedSolver>(module, "Solver").def(py::init());
   module.def("solve", solve);
+  module.def("add_plan", add_plan);
   module.def("solve_many", solve_many);
   module.def("sum_plans", sum_plans);
   module.def("assign", assign_pairs);

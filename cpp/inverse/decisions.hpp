@@ -16,8 +16,7 @@ struct Decisions {
   std::span<const Flow> flows;
   std::span<const std::int64_t> starts;  // of each decision's flows, then their end
   Matrix<const bool> forbidden;
-  Matrix<const double>
-      criteria;  // empty, or a row of criteria × cells for all or for each decision
+  Matrix<const double> criteria;  // empty, or criteria × cells: a row for all, or for each
 
   void check() const;
 

@@ -55,53 +55,54 @@ std::vector<size_t> schedule(std::span<const double> weights, size_t length, Ran
   return order;
 }
 
+// Every run draws the same decisions and noise, so that runs differ by their lengths alone.
+void descend(const Job& job, const Decisions& decisions, const Descent& descent, double length,
+             std::span<const double> noise, std::span<double> parameters) {
+  Random random(descent.seed);
+  Replay replay(decisions);
+  std::vector<size_t> order;
+  for (size_t step = 0; step < descent.steps; ++step) {
+    job.checkpoint();
+    while (order.empty()) order = schedule(descent.weights, 2 * decisions.count(), random);
+    const size_t decision = order.back();
+    order.pop_back();
+    const auto best =
+        replay.best_plan(job, decision, parameters, &noise[random.below(kNoiseWindows)]);
+
+    const double rate = 2 * length * (descent.steps - step) / descent.steps / descent.steps;
+    const auto push = [&](std::span<const Flow> plan, double sign) {
+      for (const Flow& flow : plan) {
+        const double size = std::sqrt(std::sqrt(flow.amount * best.size()));  // 1 for a usual flow
+        decisions.add_slope(decision, decisions.cell(flow), sign * rate * size, parameters);
+      }
+    };
+    push(best, 1);
+    push(decisions.plan(decision), -1);
+  }
+}
+
 }  // namespace
 
-void descend_perturbed(const Job& job, const Decisions& decisions, Matrix<const double> weights,
-                       std::span<const double> lengths, const Descent& descent,
-                       Matrix<double> parameters) {
-  require(weights.columns == decisions.count() && weights.rows == lengths.size() &&
-              parameters.rows == lengths.size() && parameters.columns == decisions.parameters(),
-          "each run needs a length, a weight per decision and a start");
+void descend_perturbed(const Job& job, const Decisions& decisions, const Descent& descent,
+                       std::span<const double> lengths, Matrix<double> parameters) {
+  require(
+      descent.weights.size() == decisions.count() && descent.start.size() == decisions.parameters(),
+      "a descent needs a weight per decision and a start");
+  require(std::ranges::any_of(descent.weights, [](double weight) { return weight > 0; }),
+          "a descent needs a decision of positive weight");
   // Drawing fresh noise would take as long as solving, so each step reads a window of one long
   // draw.
   Random noise_stream(descent.seed, 1);
   std::vector<double> noise(decisions.cells() + kNoiseWindows);
   for (double& value : noise) value = noise_stream.normal();
 
-  parallel_for(job, lengths.size(), kNanosecondsPerCell * decisions.cells() * descent.steps,
-               [&](size_t run) {
-                 const auto own_weights = weights.row(run);
-                 require(std::ranges::any_of(own_weights, [](double weight) { return weight > 0; }),
-                         "a run needs a decision of positive weight");
-                 const auto values = parameters.row(run);
-                 Random random(
-                     descent.seed);  // the same for all runs, so that they differ by their settings
-                 Replay replay(decisions);
-                 std::vector<size_t> order;
-                 for (size_t step = 0; step < descent.steps; ++step) {
-                   job.checkpoint();
-                   while (order.empty())
-                     order = schedule(own_weights, 2 * decisions.count(), random);
-                   const size_t decision = order.back();
-                   order.pop_back();
-                   const auto best =
-                       replay.best_plan(job, decision, values, &noise[random.below(kNoiseWindows)]);
-
-                   const double rate =
-                       2 * lengths[run] * (descent.steps - step) / descent.steps / descent.steps;
-                   const auto push = [&](std::span<const Flow> plan, double sign) {
-                     for (const Flow& flow : plan) {
-                       const double size =
-                           std::sqrt(std::sqrt(flow.amount * best.size()));  // 1 for a usual flow
-                       decisions.add_slope(decision, decisions.cell(flow), sign * rate * size,
-                                           values);
-                     }
-                   };
-                   push(best, 1);
-                   push(decisions.plan(decision), -1);
-                 }
-               });
+  const double nanoseconds = kNanosecondsPerCell * decisions.cells() * descent.steps;
+  parallel_for(job, lengths.size(), nanoseconds, [&](size_t run) {
+    // Neighbouring rows share a cache line, which two threads would fight over.
+    std::vector own(descent.start.begin(), descent.start.end());
+    descend(job, decisions, descent, lengths[run], noise, own);
+    std::ranges::copy(own, parameters.row(run).begin());
+  });
 }
 
 void agreement(const Job& job, const Decisions& decisions, std::span<const double> parameters,

@@ -8,18 +8,18 @@
 namespace pvcore::inverse {
 
 struct Descent {
+  std::span<const double> weights;  // of the decisions
+  std::span<const double> start;
   size_t steps;
   std::uint64_t seed;
 };
 
 // Stochastic descent on the Fenchel–Young gradient under unit normal noise on the costs: the
 // observed plan less the best plan. Flows enter by their fourth roots, which leaves the true costs
-// a fixed point and keeps a few large flows from drowning the rest. Each run, a row of `weights`
-// and `parameters`, starts from the parameters that it is given; its falling rates add up to its
-// length.
-void descend_perturbed(const Job& job, const Decisions& decisions, Matrix<const double> weights,
-                       std::span<const double> lengths, const Descent& descent,
-                       Matrix<double> parameters);
+// a fixed point and keeps a few large flows from drowning the rest. There is a run, and a row of
+// `parameters`, for each length: its falling rates add up to that.
+void descend_perturbed(const Job& job, const Decisions& decisions, const Descent& descent,
+                       std::span<const double> lengths, Matrix<double> parameters);
 
 // For each chosen decision, the share of its amount that the best plan for these parameters ships
 // on the same routes.

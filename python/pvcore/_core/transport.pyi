@@ -16,6 +16,9 @@ def solve(
     solver: Solver | None,
     /,
 ) -> tuple[float, float, Floats, Floats, NDArray[Any], Integers | None, Floats | None]: ...
+def add_plan(
+    plan: Floats, flows: NDArray[Any], leaders: Integers | None, shares: Floats | None, /
+) -> None: ...
 def solve_many(
     costs: Floats,
     supplies: Floats,

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pvcore._arrays import Floats, Integers
+from pvcore._arrays import Floats
 from pvcore._core import transport as core
 from pvcore.transport.labels import Labels, names, on_amounts
 
@@ -82,14 +82,11 @@ class Solution(NodeValues):
     def plan(self) -> Any:
         """The amount on each route, rows by columns."""
         flows, leaders, shares = self._answer[-3:]
-        if leaders is None:
-            plan: Any = np.zeros(self._shape, self._type)
+        plan: Any = np.zeros(self._shape, self._type)
+        if self._type is np.int64:
             plan[flows["row"], flows["column"]] = flows["amount"]
         else:
-            span: Integers = np.array([[0, len(flows)]])
-            plan = core.sum_plans(
-                flows, leaders[None], shares[None], span, span[:, 0], 1, *self._shape
-            )[0]
+            core.add_plan(plan, flows, leaders, shares)
         return self._labels.on_matrix(plan)
 
     @cached_property

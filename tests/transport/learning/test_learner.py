@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 from scipy.optimize import approx_fprime
 
-from bench.operators import Operator, logistic_cvxpy
+from bench.cost_learning_peers import logistic_cvxpy
+from bench.operators import Operator
 from pvcore import transport
 from pvcore.transport import CostLearner
 from pvcore.transport.learning.space import Space

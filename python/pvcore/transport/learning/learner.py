@@ -1,6 +1,5 @@
 """Learns the costs that an operator acts on, and decides as they would."""
 
-from collections.abc import Callable
 from numbers import Real
 from typing import Any, Self
 
@@ -8,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pvcore._arrays import Floats
+from pvcore._progress import Progress
 from pvcore._threads import thread_count
 from pvcore.transport.labels import Labels, on_amounts
 from pvcore.transport.learning.log import DecisionLog
@@ -18,8 +18,6 @@ from pvcore.transport.learning.space import Space
 from pvcore.transport.problem import Ties
 from pvcore.transport.solution import Solution
 from pvcore.transport.solver import solve
-
-Progress = Callable[[int, int], None] | None
 
 _FORGOTTEN = 0.02  # the weight at which a decision is dropped
 # `partial_fit` refits, and chooses its method again, once new decisions have these shares of the

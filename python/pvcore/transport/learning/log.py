@@ -1,10 +1,19 @@
 """The decisions that a learner remembers."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from pvcore._arrays import Floats, Integers
+
+
+def bordered(routes: Any) -> Any:
+    """With one more row and column, of zeros, for what is left over. Quicker than `np.pad`."""
+    *front, rows, columns = routes.shape
+    padded = np.zeros((*front, rows + 1, columns + 1), routes.dtype)
+    padded[..., :-1, :-1] = routes
+    return padded
 
 
 @dataclass
@@ -62,8 +71,8 @@ class DecisionLog:
 
     def leaves_over(self) -> tuple[bool, bool]:
         """Whether any decision left supply unused, and whether any left demand unmet."""
-        unmet, unused = (self.routes == self.criteria.shape[2:]).any(axis=0)
-        return bool(unused), bool(unmet)
+        rows, columns = self.criteria.shape[2:]
+        return bool((self.routes[:, 1] == columns).any()), bool((self.routes[:, 0] == rows).any())
 
     def _check_state(self) -> None:
         """The core checks the flows."""

@@ -1,11 +1,12 @@
 """The three ways to learn costs, and the choice among them on held-out decisions."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from pvcore._arrays import Floats
+from pvcore._progress import Progress
 from pvcore.transport.learning.space import Space
 
 # In each, the first is the one that serves best when held-out decisions cannot tell.
@@ -50,7 +51,7 @@ class Fitter:
             )
 
     def choose(
-        self, choices: list[Choice], weights: Floats, progress: Callable[[int, int], None] | None
+        self, choices: list[Choice], weights: Floats, progress: Progress
     ) -> tuple[Choice, float]:
         """The best choice on held-out decisions, and the share of their amounts that it matches.
 
@@ -89,12 +90,5 @@ class Fitter:
     def _perturbed(self, weights: Floats, strengths: list[float], start: Floats) -> Floats:
         count = int(np.count_nonzero(weights))
         steps = max(_LEAST_STEPS, min(_PASSES * count, 2 * count + _MOST_EXTRA_STEPS))
-        runs = len(strengths)
-        return self.space.core.perturbed(
-            np.tile(weights, (runs, 1)),
-            1 / np.array(strengths),
-            np.tile(start, (runs, 1)),
-            steps,
-            self.seed,
-            self.threads,
-        )
+        lengths = 1 / np.array(strengths)
+        return self.space.core.perturbed(weights, lengths, start, steps, self.seed, self.threads)

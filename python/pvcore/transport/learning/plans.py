@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from pvcore._arrays import Floats, Integers
 from pvcore.transport import headings
 from pvcore.transport.labels import Labels, is_frame, labels_of, match, names, positions
-from pvcore.transport.learning.log import DecisionLog
+from pvcore.transport.learning.log import DecisionLog, bordered
 from pvcore.transport.learning.routes import column_of, in_order, is_long, places, route_name
 
 _DUST = 1e-7  # of a decision's total: what a numerical solver leaves in empty cells
@@ -68,44 +68,59 @@ def routes_to_self(plans: Plans) -> NDArray[np.bool_]:
     named = plans.labels and all(isinstance(name, str) and not name.isdigit() for name in rows)
     if named and set(rows) == set(columns) and rows.is_unique and columns.is_unique:
         found[np.arange(len(rows)), columns.get_indexer(rows)] = True
-    return found & ~np.pad(found, (0, 1))[plans.rows, plans.columns].any()
+        found &= ~bordered(found)[plans.rows, plans.columns].any()
+    return found
 
 
 def log_of(plans: Plans, forbidden: NDArray[np.bool_], criteria: Floats) -> DecisionLog:
     """Decisions that shipped nothing teach nothing, and are left out."""
-    count, rows, columns = plans.shape
-    closed = np.pad(forbidden, (0, 1))[plans.rows, plans.columns]
+    count = plans.shape[0]
+    closed = bordered(forbidden)[plans.rows, plans.columns]
     if closed.any():
         raise ValueError(f"{plans.describe(int(closed.argmax()))}, which is forbidden")
-    unmet, unused = plans.rows == rows, plans.columns == columns
-    ships, leaves_supply, leaves_demand = (
-        np.bincount(plans.decisions, kind, count) > 0 for kind in (~unmet & ~unused, unused, unmet)
-    )
-    # A decision that leaves both over shows only how it routed what it did ship.
-    ignored = (unmet | unused) & (leaves_supply & leaves_demand)[plans.decisions]
-    plans = _keep(plans, ships[plans.decisions] & ~ignored)
-    shape = (count, rows + 1, columns + 1)
-    cells, place = np.unique(np.ravel_multi_index(plans[:3], shape), return_inverse=True)
-    decisions, *ends = np.unravel_index(cells, shape)
-    amounts = np.bincount(place, plans.amounts)
-    totals = np.bincount(decisions, amounts, count).astype(np.float64)
+    plans = _merged(_telling(plans))
+    totals = np.bincount(plans.decisions, plans.amounts, count).astype(np.float64)
+    ships = totals > 0
+    routes = np.empty((len(plans.rows), 2), np.int32)
+    routes[:, 0], routes[:, 1] = plans.rows, plans.columns
     return DecisionLog(
-        np.column_stack(ends).astype(np.int32),
-        amounts / totals[decisions],
-        np.searchsorted(decisions, [*np.flatnonzero(ships), count]),
+        routes,
+        plans.amounts / totals[plans.decisions],
+        np.searchsorted(plans.decisions, np.append(np.flatnonzero(ships), count)),
         totals[ships],
         np.where(forbidden, 0, criteria if len(criteria) == 1 else criteria[ships]),
     )
 
 
-def _keep(plans: Plans, kept: NDArray[np.bool_]) -> Plans:
-    return Plans(
-        plans.decisions[kept],
-        plans.rows[kept],
-        plans.columns[kept],
-        plans.amounts[kept],
-        *plans[4:],
+def _telling(plans: Plans) -> Plans:
+    """What was left over tells something only if the decision shipped, and left over one side."""
+    count, rows, columns = plans.shape
+    unmet, unused = plans.rows == rows, plans.columns == columns
+    real = ~(unmet | unused)
+    if real.all():
+        return plans
+    ships, leaves_supply, leaves_demand = (
+        np.bincount(plans.decisions, kind, count) > 0 for kind in (real, unused, unmet)
     )
+    return _keep(plans, real | (ships & ~(leaves_supply & leaves_demand))[plans.decisions])
+
+
+def _merged(plans: Plans) -> Plans:
+    """In order, with one flow for each route of a decision."""
+    count, rows, columns = plans.shape
+    cells = (plans.decisions * (rows + 1) + plans.rows) * (columns + 1) + plans.columns
+    if (cells[1:] > cells[:-1]).all():
+        return plans
+    cells, place = np.unique(cells, return_inverse=True)
+    decisions, tails, heads = np.unravel_index(cells, (count, rows + 1, columns + 1))
+    return Plans(decisions, tails, heads, np.bincount(place, plans.amounts), *plans[4:])
+
+
+def _keep(plans: Plans, kept: NDArray[np.bool_]) -> Plans:
+    if kept.all():
+        return plans
+    decisions, rows, columns, amounts = (values[kept] for values in plans[:4])
+    return Plans(decisions, rows, columns, amounts, *plans[4:])
 
 
 def _read_dense(plans: Any, labels: Labels) -> Plans:
@@ -124,8 +139,9 @@ def _read_dense(plans: Any, labels: Labels) -> Plans:
             "or a table with the columns decision, from, to and amount"
         )
     dense = dense if dense.ndim == 3 else dense[np.newaxis]
-    decisions, rows, columns = np.nonzero(dense)
-    return Plans(decisions, rows, columns, dense[decisions, rows, columns], dense.shape, labels)
+    cells = np.flatnonzero(dense != 0)
+    decisions, rows, columns = np.unravel_index(cells, dense.shape)
+    return Plans(decisions, rows, columns, dense.take(cells), dense.shape, labels)
 
 
 def _read_long(table: Any, supply: Any, demand: Any, labels: Labels) -> tuple[Plans, Any, Any]:

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from pvcore._arrays import Floats
 from pvcore._core import inverse as core
-from pvcore.transport.learning.log import DecisionLog
+from pvcore.transport.learning.log import DecisionLog, bordered
 
 _CENTRING_SWEEPS = 30
 
@@ -19,7 +19,7 @@ class Space:
 
     def __init__(self, log: DecisionLog, forbidden: NDArray[np.bool_]) -> None:
         self.shape = (forbidden.shape[0] + 1, forbidden.shape[1] + 1)
-        closed = np.pad(forbidden, (0, 1))
+        closed = bordered(forbidden)
         unused, unmet = log.leaves_over()
         closed[:, -1], closed[-1] = not unused, not unmet
         closed[-1, -1] = True
@@ -42,7 +42,7 @@ class Space:
 
     def parameters(self, coefficients: Floats) -> Floats:
         if self._basis is None:
-            return np.pad(coefficients, (0, 1)).ravel()
+            return bordered(coefficients).ravel()
         return np.linalg.pinv(self._basis) @ coefficients
 
     def _whitened(self, given: Floats) -> Floats:
@@ -50,7 +50,7 @@ class Space:
         criteria -= np.nanmean(criteria, axis=(2, 3), keepdims=True)
         size = np.nanmax(np.abs(criteria), axis=(0, 2, 3))
         size[size == 0] = 1
-        padded = np.pad(criteria / size[:, None, None], [(0, 0), (0, 0), (0, 1), (0, 1)])
+        padded = bordered(criteria / size[:, None, None])
         centred = _centred(padded, self._open).reshape(*criteria.shape[:2], -1)
         variances, axes = np.linalg.eigh(np.einsum("dic,djc->ij", centred, centred) / len(centred))
         heard = variances > 1e-9 * centred.shape[2]
