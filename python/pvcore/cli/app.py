@@ -4,27 +4,15 @@ import atexit
 import gc
 import importlib
 import io
-import pkgutil
 import sys
 from typing import Annotated, NoReturn
 
 import typer
 
 import pvcore
-from pvcore.cli import commands
 
-# The order of a day's work, for --help. Others follow.
-_FIRST = (
-    "demo",
-    "check",
-    "fit",
-    "predict",
-    "audit",
-    "backtest",
-    "fleet",
-    "allocate",
-    "learn_costs",
-)
+# In the order of a day's work, for --help.
+_COMMANDS = "demo check fit predict audit backtest fleet allocate learn_costs compare panel"
 
 app = typer.Typer(
     add_completion=False,
@@ -52,9 +40,8 @@ def _pvcore(
     """
 
 
-_found = [module.name for module in pkgutil.iter_modules(commands.__path__)]
-for _name in sorted(_found, key=lambda name: [*_FIRST, name].index(name)):
-    app.add_typer(importlib.import_module(f"{commands.__name__}.{_name}").app)
+for _name in _COMMANDS.split():
+    app.add_typer(importlib.import_module(f"pvcore.cli.commands.{_name}").app)
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -99,7 +99,7 @@ def find_layout(rows: list[Row]) -> Layout:
 
 
 def _count(row: Row, columns: list[int], wanted: Kind) -> int:
-    return sum(kind(row[i]) is wanted for i in columns if i < len(row))
+    return [kind(row[i]) for i in columns if i < len(row)].count(wanted)
 
 
 def _fitness_for_names(row: Row, shape: Shape) -> tuple[bool, bool, int, bool]:

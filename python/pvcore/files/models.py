@@ -65,7 +65,7 @@ def unpack(path: Path) -> tuple[Any, dict[str, np.ndarray]]:
             raise ValueError(f"{path} is {why}")
         if int(opening[1]) > FORMAT:
             raise ValueError(f"{path} has format {int(opening[1])}, and needs a newer pvcore")
-        data = stream.read()
+        data = stream.read(path.stat().st_size or -1)  # with its size, in one piece
     first, last = opening.span(2)
     checksum = hashlib.sha256(data[:first] + _BLANK.encode())
     checksum.update(memoryview(data)[last:])

@@ -76,7 +76,7 @@ class Table:
             raise ValueError(f"{self.source} has no column {name!r}; it has {listed}")
         return found
 
-    def where(self, row: int, name: str) -> str:
+    def where(self, row: int | np.integer, name: str) -> str:
         """A cell's place, to start a message with."""
         source = self.source if self.origins is None else self.origins[row]
         return f"{source}, line {self.lines[row]}, column {name!r}"

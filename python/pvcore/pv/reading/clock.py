@@ -46,9 +46,9 @@ def read_clock(table: Table, name: str | None) -> Clock:
         stamps = _closing_days(stamps)
     hour, minute = (_first(headings, part) for part in (words.HOUR, words.MINUTE))
     if hour and hour not in columns and stamps.is_normalized and table.is_numeric(hour):
-        hours = _part(table, hour, 24)
-        minutes = 60 * hours + (_part(table, minute, 60) if minute else 0)
-        stamps = stamps + pd.to_timedelta(minutes, "min")
+        hours = _part(table, hour, 0, 24)
+        minutes = 60 * hours + (_part(table, minute, 0, 60) if minute else 0)
+        stamps = stamps + np.round(60 * minutes).astype("m8[s]")
         columns += filter(None, [hour, minute])
         marks_end = 24 in hours and 0 not in hours
     return Clock(stamps, columns, marks_end)
@@ -136,26 +136,28 @@ def _from_parts(table: Table, headings: list[Heading]) -> tuple[pd.DatetimeIndex
         _first(headings, part) for part in (words.YEAR, words.MONTH, words.DAY, words.DAY_OF_YEAR)
     )
     if year and month and day:
-        parts = {"month": _part(table, month, 12), "day": _part(table, day, 31)}
-        days, columns = np.zeros(len(table)), [year, month, day]
+        columns, unit = [year, month, day], "M"
     elif year and ordinal:
-        parts, days, columns = {}, _part(table, ordinal, 366) - 1, [year, ordinal]
+        columns, unit = [year, ordinal], "Y"
     else:
         raise NothingToReadError(
             f"{table.source} has no column of dates, such as 2024-01-31 13:00, among "
             f"{', '.join(map(repr, table.names[:12]))}; name one with --time (time= in Python)"
         )
-    given = pd.DataFrame({"year": _part(table, year, 2200), "month": 1, "day": 1} | parts)
-    dates = pd.DatetimeIndex(pd.to_datetime(given, errors="coerce"))
-    if (wrong := dates.isna() & given.notna().all(axis=1)).any():
+    periods = _part(table, year, 1900, 2200) - 1970
+    if unit == "M":
+        periods = 12 * periods + _part(table, columns[1], 1, 12) - 1
+    starts = periods.astype(f"M8[{unit}]")
+    dates = starts + (_part(table, columns[-1], 1, 366) - 1).astype("m8[D]")
+    if (wrong := dates >= starts + np.timedelta64(1, unit)).any():
         raise ValueError(f"{table.where(wrong.argmax(), columns[-1])}: there is no such date")
-    return dates + pd.to_timedelta(days, "D"), columns
+    return pd.DatetimeIndex(dates.astype("M8[us]")), columns
 
 
-def _part(table: Table, name: str, highest: int) -> np.ndarray:
+def _part(table: Table, name: str, lowest: int, highest: int) -> np.ndarray:
     values = table.numbers(name)
-    if (wrong := (values < 0) | (values > highest)).any():
-        raise ValueError(f"{table.where(int(wrong.argmax()), name)} is not from 0 to {highest}")
+    if (wrong := (values < lowest) | (values > highest)).any():
+        raise ValueError(f"{table.where(wrong.argmax(), name)} is not from {lowest} to {highest}")
     return values
 
 
