@@ -8,8 +8,8 @@
 namespace pvcore {
 
 // As `values.assign(count, 0)`, in steps: first touching hundreds of megabytes can take a second.
-template <class T>
-void set_zeros(const Job& job, std::vector<T>& values, std::size_t count) {
+template <class T, class Allocator>
+void set_zeros(const Job& job, std::vector<T, Allocator>& values, std::size_t count) {
   values.clear();
   values.reserve(count);
   while (values.size() < count) {

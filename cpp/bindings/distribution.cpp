@@ -35,7 +35,20 @@ Array<double> scores_of(const Array<double>& knot_scores, const Array<double>& k
   return scores.array;
 }
 
+Array<double> draw(const Array<double>& knot_scores, const Array<double>& knot_values,
+                   const Array<double>& centre_array, const Array<double>& width_array,
+                   size_t count, std::uint64_t seed) {
+  const auto shape = as_knots(knot_scores, knot_values);
+  const auto centres = as_span(centre_array, "centres"), widths = as_span(width_array, "widths");
+  NewMatrix<double> draws(centres.size(), count);
+  without_gil(1, [&](const Job& job) {
+    distribution::draw(job, shape, centres, widths, seed, draws.view);
+  });
+  return draws.array;
+}
+
 void bind(py::module_& module) {
+  module.def("draw", draw);
   module.def("tabulate", tabulate);
   module.def("values_at", values_at);
   module.def("scores_of", scores_of);

@@ -7,6 +7,7 @@
 #include <limits>
 
 #include "base/errors.hpp"
+#include "base/random.hpp"
 
 namespace pvcore::distribution {
 namespace {
@@ -14,6 +15,8 @@ namespace {
 constexpr double kTailStretch = 1.5;  // of scores, as the slope of the last two alone is noisy
 constexpr size_t kRowsBetweenCheckpoints = 1024;
 constexpr size_t kCellsPerKnot = 4;
+constexpr std::uint32_t kDrawnCells = 2048;
+constexpr std::uint32_t kTailCells = 8;
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 void check(const Knots& knots, size_t rows) {
@@ -139,6 +142,32 @@ void scores_of(const Job& job, const Knots& knots, std::span<const double> value
     const double certain = passed(line[knot]) ? kInfinity : -kInfinity;
     const double share = rise > 0 ? (values[row] - line[knot]) / rise : certain;
     scores[row] = knots.scores[knot] + share * (knots.scores[knot + 1] - knots.scores[knot]);
+  });
+}
+
+// Away from the tails a draw falls evenly between two of 2,048 quantiles, which takes no logarithm.
+void draw(const Job& job, const Knots& shape, std::span<const double> centres,
+          std::span<const double> widths, std::uint64_t seed, Matrix<double> draws) {
+  check(shape, 1);
+  require(widths.size() == centres.size(), "there must be a width for each centre");
+  const Finder find(shape.scores);
+  const auto exactly = [&](double cell, double share) {
+    return find(std::log((cell + share) / (kDrawnCells - cell - share))).on(shape.values.row(0));
+  };
+  std::vector<double> bounds(kDrawnCells);
+  for (auto cell = kTailCells; cell <= kDrawnCells - kTailCells; ++cell) {
+    bounds[cell] = exactly(cell, 0);
+  }
+  for_rows(job, shape, draws.rows, [&](size_t row, std::span<const double>) {
+    const double centre = centres[row], width = widths[row];
+    Random random(seed, row);
+    for (double& value : draws.row(row)) {
+      const std::uint64_t bits = random.bits();
+      const auto cell = static_cast<std::uint32_t>(bits % kDrawnCells);
+      const double share = static_cast<std::int64_t>(bits >> 12 | 1) * 0x1p-52;
+      const bool inner = kTailCells <= cell && cell < kDrawnCells - kTailCells;
+      value = centre + width * (inner ? Place{cell, share}.on(bounds) : exactly(cell, share));
+    }
   });
 }
 

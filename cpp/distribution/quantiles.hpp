@@ -2,6 +2,8 @@
 
 // Quantile functions that run straight between knots, and on beyond the first and the last.
 
+#include <cstdint>
+
 #include "base/arrays.hpp"
 #include "base/job.hpp"
 
@@ -24,5 +26,10 @@ void values_at(const Job& job, const Knots& knots, Matrix<const double> scores,
 // The score of each row's value: the first, or if `inclusive` the last, where the function is flat.
 void scores_of(const Job& job, const Knots& knots, std::span<const double> values, bool inclusive,
                std::span<double> scores);
+
+// Fills each row with its centre plus its width times draws from one row of knots, whose scores are
+// logits.
+void draw(const Job& job, const Knots& shape, std::span<const double> centres,
+          std::span<const double> widths, std::uint64_t seed, Matrix<double> draws);
 
 }  // namespace pvcore::distribution

@@ -76,8 +76,9 @@ class Grower {
     const auto rows = splitter_.rows(node);
     const bool pure = rows_.targets[rows.front()] == rows_.targets[rows.back()];
     if (pure || node.totals.copies < 2 * table_.min_leaf) return best;
+    const size_t enough = node.size() == 2 ? 0 : inputs_tried_;  // any split of two is as good
     size_t tried = 0;
-    for (size_t i = 0; i < inputs_.size() && (tried < inputs_tried_ || !best.found()); ++i) {
+    for (size_t i = 0; i < inputs_.size() && (tried < enough || !best.found()); ++i) {
       std::swap(inputs_[i], inputs_[i + random.below(inputs_.size() - i)]);
       tried += splitter_.improve(node, inputs_[i], random, best);
     }

@@ -1,16 +1,14 @@
 #pragma once
 
-#include <vector>
-
-#include "base/arrays.hpp"
-#include "base/zeros.hpp"
+#include "base/job.hpp"
+#include "mlp/network.hpp"
 
 namespace pvcore::mlp {
 
 // A = L Lᵀ, worked out panel by panel so that even the largest system can be interrupted.
 class Cholesky {
  public:
-  Cholesky(const Job& job, size_t size) : size_(size) { set_zeros(job, factor_, size * size); }
+  Cholesky(const Job& job, size_t size);
 
   // Factors the lower triangle of `matrix` plus a diagonal. False unless that is positive definite.
   bool factor(const Job& job, Matrix<const double> matrix, std::span<const double> diagonal);
@@ -18,11 +16,15 @@ class Cholesky {
   void solve_in_place(std::span<double> values) const;
 
   // L⁻¹ as the weights of a layer: each row is followed by a bias of 0.
-  std::vector<double> inverse_factor(const Job& job) const;
+  Buffer<double> inverse_factor(const Job& job) const;
 
  private:
+  template <class Columns, class Pivot>
+  bool eliminate(const Job& job, double* rows, Columns columns_of_panel, Pivot pivot_of) const;
+
   size_t size_;
-  std::vector<double> factor_;  // column-major
+  size_t stride_;
+  Buffer<double> upper_;  // Lᵀ, with scrap below its diagonal
 };
 
 }  // namespace pvcore::mlp

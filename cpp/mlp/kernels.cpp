@@ -124,6 +124,14 @@ PVCORE_FLATTEN void backward(Block block, Layer<T> layer, Activation activation,
 }
 
 template <class T>
+PVCORE_FLATTEN void subtract_sums(Block block, const T* factors, Units<T> in, size_t count,
+                                  T* out) {
+  const Sums<T> sums{factors, 1, block.stride, in.values, in.count, block.stride};
+  sum_block<false>(sums, count, block.rows,
+                   [=](size_t at, Vector<T> sum) { store(out + at, load(out + at) - sum); });
+}
+
+template <class T>
 PVCORE_FLATTEN void add_products(Block block, Units<T> a, Units<T> b, size_t reach, T* sums,
                                  size_t sums_stride) {
   constexpr size_t height = 4, width = kTileVectors, cells = height * width;
@@ -225,8 +233,9 @@ PVCORE_FLATTEN void adam_step(const AdamStep<T>& given) {
 }
 
 template <class T>
-constexpr KernelsOf<T> kTable{forward<T>,        backward<T>, add_products<T>, multiply_pairs<T>,
-                              add_deviations<T>, loss<T>,     adam_step<T>};
+constexpr KernelsOf<T> kTable{forward<T>,      backward<T>,       subtract_sums<T>,
+                              add_products<T>, multiply_pairs<T>, add_deviations<T>,
+                              loss<T>,         adam_step<T>};
 
 }  // namespace
 

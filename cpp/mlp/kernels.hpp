@@ -59,6 +59,9 @@ struct KernelsOf {
   // From the loss's slope at a layer's outputs to its slope before the activation that gave `in`.
   void (*backward)(Block, Layer<T>, Activation, const T* in, const T* out_slopes, T* in_slopes);
 
+  // out_i -= Σ_k factors(k, i) × in_k for `count` units, where a row of factors is a unit too.
+  void (*subtract_sums)(Block, const T* factors, Units<T> in, size_t count, T* out);
+
   // sums(i, j) += a_i · b_j, at least wherever j <= i + reach.
   void (*add_products)(Block, Units<T> a, Units<T> b, size_t reach, T* sums, size_t sums_stride);
 

@@ -78,7 +78,7 @@ class LevenbergMarquardt {
   }
 
   // Of the Hessian at the last linearisation.
-  std::vector<double> inverse_factor() {
+  Buffer<double> inverse_factor() {
     for (double ridge = 0; !factor(ridge); ridge = std::max(100 * ridge, kLeastDamping)) {
       require(ridge < kMostDamping, "training diverged");
     }
@@ -172,7 +172,7 @@ Trained train_member(const Job& job, Member<double>& member) {
   }
 
   if (stopping.active()) solver.weights = stopping.best;
-  std::vector<double> inverse_factor;
+  Buffer<double> inverse_factor;
   if (settings.alone) {
     solver.problem.linearise<double>(solver.weights);
     inverse_factor = solver.inverse_factor();

@@ -39,14 +39,15 @@ class TestAgainstScipy:
         np.testing.assert_allclose(ours.prob_between(x, np.inf), scipys.sf(x), 1e-9)
         np.testing.assert_allclose(ours.prob_between(-np.inf, x), scipys.cdf(x), 1e-9)
 
-    def test_samples(self, ours, scipys):
-        reached = scipys.cdf(ours.sample(3000, random_state=0).T)
-        assert min(stats.kstest(column, "uniform").pvalue for column in reached.T) > 0.001
 
-
-@pytest.mark.parametrize("df", [1, 2.5, 19, np.inf])
-def test_draws_of_students_t_reach_its_tails(df):
-    reached = stats.t.cdf(StudentT(0, 1, df).sample(200_000, random_state=1)[0], df)
+@pytest.mark.parametrize(
+    ("ours", "scipys"),
+    [*CASES.values(), *((StudentT(CENTRE, 1, df), stats.t(df, CENTRE)) for df in (1, 2.5, np.inf))],
+)
+def test_draws_are_independent_and_reach_the_tails(ours, scipys):
+    reached = scipys.cdf(ours.sample(100_000, random_state=1).T)
+    assert abs(np.corrcoef(reached.T)[0, 1]) < 0.01 and len(np.unique(reached)) > 199_900
+    reached = reached.ravel()
     assert stats.kstest(reached, "uniform").pvalue > 0.001
     assert 150 < (reached < 0.001).sum() < 250 and 150 < (reached > 0.999).sum() < 250
 

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from functools import lru_cache
+from operator import index
 from typing import Any
 
 import numpy as np
@@ -45,8 +46,8 @@ class Distribution(ABC):
     def _score_of(self, levels: Floats) -> Floats:
         return logit(levels)
 
-    def _draw_scores(self, rng: np.random.Generator, shape: tuple[int, int]) -> Floats:
-        return self._score_of(rng.uniform(1e-300, 1, shape))
+    def _draw(self, rng: np.random.Generator, n: int) -> Floats:
+        return self._value(self._score_of(rng.uniform(1e-300, 1, (len(self), n))))
 
     def quantile(self, levels: ArrayLike) -> Floats:
         """Rows × levels, never crossing; one value per row for a single number."""
@@ -68,7 +69,9 @@ class Distribution(ABC):
 
     def sample(self, n: int, random_state: RandomState = None) -> Floats:
         """Rows × n independent draws."""
-        return self._value(self._draw_scores(np.random.default_rng(random_state), (len(self), n)))
+        if index(n) < 0:
+            raise ValueError(f"n must not be negative, but is {n}")
+        return self._draw(np.random.default_rng(random_state), n)
 
     def prob_below(self, x: ArrayLike) -> Floats:
         """P(value < x), for one threshold or one per row."""
@@ -91,7 +94,7 @@ class Distribution(ABC):
         values = np.asarray(x, np.float64)
         if values.shape not in ((), (1,), (len(self),)) or np.isnan(values).any():
             raise ValueError(f"a threshold must be a number, or {len(self)} of them: one per row")
-        return np.broadcast_to(values, len(self))
+        return np.full(len(self), values)
 
 
 class Quantiles(Distribution):
@@ -157,6 +160,10 @@ class ScaledErrors(Distribution):
 
     def _value(self, scores: Floats) -> Floats:
         return stretched(self._shape._value(scores), self._width, self._prediction)
+
+    def _draw(self, rng: np.random.Generator, n: int) -> Floats:
+        knots, seed = (self._shape._scores, self._shape._values), int(rng.integers(2**63))
+        return core.draw(*knots, self._prediction, self._width, n, seed)
 
     def _score(self, x: Floats, inclusive: bool) -> Floats:
         return self._shape._score((x - self._prediction) / self._width, inclusive)

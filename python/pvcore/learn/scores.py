@@ -11,7 +11,8 @@ def pinball_loss(actual: ArrayLike, quantiles: ArrayLike, levels: ArrayLike) -> 
     level = check_levels(levels)
     values = np.asarray(actual, np.float64).reshape(-1, 1)
     errors = values - np.reshape(quantiles, (len(values), level.size))
-    return float(np.maximum(level * errors, (level - 1) * errors).mean())
+    tilted = np.einsum("ik,k->", errors, level.ravel())
+    return float((tilted - np.minimum(errors, 0, out=errors).sum()) / errors.size)
 
 
 def coverage(actual: ArrayLike, lower: ArrayLike, upper: ArrayLike) -> float:

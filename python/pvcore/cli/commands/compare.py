@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from pvcore import files, learn
-from pvcore.cli.options import AsJson, Decimal, Output, Sheet
+from pvcore.cli.options import AsJson, Decimal, Encoding, Output, Sheet
 from pvcore.cli.output import emit_table, note, progress_bar, protect_inputs
 
 if TYPE_CHECKING:
@@ -35,6 +35,7 @@ def compare(
     as_json: AsJson = False,
     decimal: Decimal = None,
     sheet: Sheet = None,
+    encoding: Encoding = None,
 ) -> None:
     """Compare ten regressors on any table.
 
@@ -48,7 +49,8 @@ def compare(
       pvcore compare hours.xlsx --target power --ordered --models forest,stacked
     """
     protect_inputs(output, path)
-    X, y = _read_cases(files.read_table(path, decimal=decimal, sheet=sheet), target, ignore or [])
+    cases = files.read_table(path, decimal=decimal, sheet=sheet, encoding=encoding)
+    X, y = _read_cases(cases, target, ignore or [])
     names = models and [name.strip().lower() for name in models.split(",")]
     with progress_bar("Comparing") as progress:
         table = learn.compare(
