@@ -31,8 +31,10 @@ class LeastSquares {
   struct Workspace {
     TrainingPass<T, double> pass;
     Buffer<T> jacobian;  // a unit per weight, then the residuals
+    Buffer<T> slope_pairs, input_pairs;
 
     void fill(Rows rows, const T* weights);
+    void add_products(const Job& job, T* sums);
   };
 
   template <class T>
