@@ -56,7 +56,7 @@ class Contestant:
         return answer
 
 
-@pytest.fixture(params=[1, pytest.param(2, marks=pytest.mark.slow)], ids="threads={}".format)
+@pytest.fixture(params=[1, pytest.param(2, marks=pytest.mark.slow)], ids="threads{}".format)
 def threads(request, monkeypatch):
     """Runs a race on one thread and on two. It is what `n_jobs=None` gets, in subprocesses too."""
     if thread_count(-1) < request.param:

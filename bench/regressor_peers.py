@@ -1,12 +1,65 @@
 """The regressors' jobs in other libraries, each written to run as fast as that library allows."""
 
+from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 
 import numpy as np
 from scipy import linalg
+from sklearn.base import clone
+from sklearn.ensemble import VotingRegressor
+from sklearn.model_selection import cross_val_score
 from sklearn.neural_network import MLPRegressor
 
 CACHED_VALUES = 2**16
+
+
+def on_threads(name, predict, X, threads):
+    """A peer's ways to predict X: in one call, and with the rows split between the threads."""
+    ways = {name: lambda: predict(X)}
+    if 1 < threads <= len(X):
+        pool, parts = ThreadPoolExecutor(threads), np.array_split(X, threads)
+        ways[f"{name}, split"] = lambda: np.concatenate(list(pool.map(predict, parts)))
+    return ways
+
+
+def small_network():
+    return MLPRegressor(hidden_layer_sizes=10, activation="tanh", solver="lbfgs", random_state=0)
+
+
+class Conformal:
+    """A predictor's held-out errors, scaled by a small network that learns their size."""
+
+    def __init__(self, predict, X, y):
+        self.predict, errors = predict, y - predict(X)
+        self.size = small_network().set_params(alpha=0.1).fit(X, np.abs(errors))
+        self.errors = np.sort(errors / self.widths(X))
+
+    def widths(self, X):
+        return np.maximum(self.size.predict(X), 1e-3)
+
+    def quantiles(self, X, levels):
+        errors = self.errors[(levels * len(self.errors)).astype(int)]
+        return (errors[:, None] * self.widths(X) + self.predict(X)).T
+
+
+class Pairwise:
+    """Differences from 20 reference rows, by the pair of networks that does best on five folds."""
+
+    def __init__(self, X, y, threads):
+        self.inputs, self.targets = X[:20], y[:20]
+        first, second = np.repeat(np.arange(len(X)), 3), np.arange(3 * len(X)) % 20
+        data = np.hstack([X[first], X[second]]), y[first] - y[second]
+        brief = MLPRegressor(hidden_layer_sizes=(48, 32), max_iter=10)
+        candidates = [
+            VotingRegressor([(f"{k}", clone(network).set_params(random_state=k)) for k in (0, 1)])
+            for network in (small_network(), brief)
+        ]
+        best = max(candidates, key=lambda c: cross_val_score(c, *data, n_jobs=threads).mean())
+        self.network = best.fit(*data)
+
+    def predict(self, X):
+        pairs = np.hstack([np.repeat(X, 20, axis=0), np.tile(self.inputs, (len(X), 1))])
+        return (self.network.predict(pairs).reshape(-1, 20) + self.targets).mean(axis=1)
 
 
 def grnn_numpy(X, y, spread):
@@ -17,12 +70,14 @@ def grnn_numpy(X, y, spread):
     sums = np.column_stack([y, np.ones(len(y))])
     step = max(CACHED_VALUES // len(X), 4)
 
-    def predict(queries):
+    def predict(queries, leave_out=False):
         left = np.column_stack([(queries - low) * gain, np.ones(len(queries))])
         totals, block = np.empty((len(left), 2)), np.empty((step, len(X)))
         for start in range(0, len(left), step):
             some = left[start : start + step]
             weights = np.matmul(some, right, out=block[: len(some)])
+            if leave_out:
+                np.fill_diagonal(weights[:, start:], -np.inf)
             weights -= weights.max(axis=1, keepdims=True)
             np.maximum(weights, -1000, out=weights)  # underflow is slow
             np.matmul(np.exp2(weights, out=weights), sums, out=totals[start : start + step])
@@ -133,11 +188,11 @@ def as_scikit_learn(networks, X, y):
     return peer
 
 
-def adam_torch(X, y, hidden, epochs):
+def adam_torch(X, y, hidden, epochs, threads):
     """Trains a ReLU network on batches of 128, and returns its predictions for X."""
     import torch
 
-    torch.set_num_threads(1)
+    torch.set_num_threads(threads)
     torch.manual_seed(0)
     inputs, targets = torch.tensor(X), torch.tensor(y)[:, None]
     layers = []

@@ -14,9 +14,10 @@ namespace {
 
 constexpr double kTailStretch = 1.5;  // of scores, as the slope of the last two alone is noisy
 constexpr size_t kRowsBetweenCheckpoints = 1024;
+constexpr size_t kAbreast = 32;
 constexpr size_t kCellsPerKnot = 4;
-constexpr std::uint32_t kDrawnCells = 2048;
-constexpr std::uint32_t kTailCells = 8;
+constexpr std::uint32_t kDrawnCells = 1024;
+constexpr std::uint32_t kTailCells = 4;
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 void check(const Knots& knots, size_t rows) {
@@ -130,22 +131,32 @@ void values_at(const Job& job, const Knots& knots, Matrix<const double> scores,
 
 void scores_of(const Job& job, const Knots& knots, std::span<const double> values, bool inclusive,
                std::span<double> scores) {
-  for_rows(job, knots, values.size(), [&](size_t row, std::span<const double> line) {
-    const auto passed = [&](double knot) {
-      return inclusive ? knot <= values[row] : knot < values[row];
-    };
-    size_t knot = 0;
-    for (size_t left = line.size() - 1; left > 1; left -= left / 2) {
-      knot += passed(line[knot + left / 2]) * (left / 2);
+  check(knots, values.size());
+  const size_t size = knots.scores.size(), step = knots.values.rows == 1 ? 0 : size;
+  const auto passed = [=](double knot, double x) { return inclusive ? knot <= x : knot < x; };
+  // Searches go side by side, as each alone would mostly wait for its loads.
+  for (size_t first = 0; first < values.size(); first += kAbreast) {
+    if (first % kRowsBetweenCheckpoints == 0) job.checkpoint();
+    const auto some = values.subspan(first, std::min(kAbreast, values.size() - first));
+    const double* const lines = knots.values.data + first * step;
+    size_t at[kAbreast];
+    for (size_t i = 0; i < some.size(); ++i) at[i] = i * step;
+    for (size_t left = size - 1; left > 1; left -= left / 2) {
+      for (size_t i = 0; i < some.size(); ++i) {
+        at[i] += passed(lines[at[i] + left / 2], some[i]) * (left / 2);
+      }
     }
-    const double rise = line[knot + 1] - line[knot];
-    const double certain = passed(line[knot]) ? kInfinity : -kInfinity;
-    const double share = rise > 0 ? (values[row] - line[knot]) / rise : certain;
-    scores[row] = knots.scores[knot] + share * (knots.scores[knot + 1] - knots.scores[knot]);
-  });
+    for (size_t i = 0; i < some.size(); ++i) {
+      const double low = lines[at[i]], rise = lines[at[i] + 1] - low;
+      const double share = rise > 0               ? (some[i] - low) / rise
+                           : passed(low, some[i]) ? kInfinity
+                                                  : -kInfinity;
+      scores[first + i] = Place{at[i] - i * step, share}.on(knots.scores);
+    }
+  }
 }
 
-// Away from the tails a draw falls evenly between two of 2,048 quantiles, which takes no logarithm.
+// Away from the tails a draw falls evenly between two of 1,024 quantiles, which takes no logarithm.
 void draw(const Job& job, const Knots& shape, std::span<const double> centres,
           std::span<const double> widths, std::uint64_t seed, Matrix<double> draws) {
   check(shape, 1);
@@ -154,13 +165,13 @@ void draw(const Job& job, const Knots& shape, std::span<const double> centres,
   const auto exactly = [&](double cell, double share) {
     return find(std::log((cell + share) / (kDrawnCells - cell - share))).on(shape.values.row(0));
   };
+  Random random(seed);
   std::vector<double> bounds(kDrawnCells);
   for (auto cell = kTailCells; cell <= kDrawnCells - kTailCells; ++cell) {
     bounds[cell] = exactly(cell, 0);
   }
   for_rows(job, shape, draws.rows, [&](size_t row, std::span<const double>) {
     const double centre = centres[row], width = widths[row];
-    Random random(seed, row);
     for (double& value : draws.row(row)) {
       const std::uint64_t bits = random.bits();
       const auto cell = static_cast<std::uint32_t>(bits % kDrawnCells);
