@@ -99,7 +99,9 @@ def try_table(seed, folder):
     path.unlink(missing_ok=True)
     path.write_bytes(damaged_bytes(data, rng))
     with contextlib.suppress(ValueError):
-        files.read_table(path).frame()
+        table = files.read_table(path)
+        for name in table.names:
+            table.numbers(name) if table.is_numeric(name) else table.text(name)
     with contextlib.suppress(ValueError):
         frame = pv.read(path, "Europe/Paris")
         assert frame.index.is_unique and frame.index.is_monotonic_increasing

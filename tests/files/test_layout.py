@@ -44,10 +44,8 @@ def test_a_file_as_people_save_it_reads_like_the_clean_one(table_of, spelling):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_encodings(table_of, encoding):
     table = table_of("Anlage;Größe\nMüller Süd;1,5\nGärtnerei;2,5\n", encoding)
-    assert table.frame().to_dict("list") == {
-        "Anlage": ["Müller Süd", "Gärtnerei"],
-        "Größe": [1.5, 2.5],
-    }
+    assert table.text("Anlage") == ["Müller Süd", "Gärtnerei"]
+    assert table.numbers("Größe").tolist() == [1.5, 2.5]
 
 
 @pytest.mark.parametrize(
@@ -74,7 +72,7 @@ def test_a_matrix_with_a_blank_corner_and_forbidden_cells(table_of, labels):
 def test_a_matrix_without_names(table_of):
     table = table_of("4,2,3\n1,5,4\n")
     assert not table.has_header
-    assert table.frame().to_numpy().tolist() == [[4, 2, 3], [1, 5, 4]]
+    assert [table.numbers(name).tolist() for name in table.names] == [[4, 1], [2, 5], [3, 4]]
 
 
 def test_names_stay_text(table_of):

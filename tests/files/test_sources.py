@@ -38,7 +38,8 @@ def packed(request, tmp_path):
 
 
 def test_every_container_gives_the_same(packed):
-    assert read_table(packed).frame().to_dict("list") == {"name": list("abc"), "size": [1, 2, 3]}
+    table = read_table(packed)
+    assert (table.text("name"), table.numbers("size").tolist()) == (list("abc"), [1, 2, 3])
 
 
 @pytest.mark.parametrize(

@@ -4,11 +4,12 @@ import contextlib
 import json
 import math
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pvcore import files
+from pvcore._progress import Progress
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -84,15 +85,13 @@ def _jsonable(value: Any) -> Any:
 
 
 @contextlib.contextmanager
-def progress_bar(label: str) -> Iterator[Callable[[int, int], None] | None]:
+def progress_bar(label: str) -> Iterator[Progress]:
     """Gives the `progress(done, total)` to hand to the library, or None without a terminal."""
     if not sys.stderr.isatty():
         yield None
         return
-    from rich.console import Console
-    from rich.markup import escape
-    from rich.progress import Progress
+    from rich import console, markup, progress
 
-    with Progress(console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task(escape(label), total=None)
+    with progress.Progress(console=console.Console(stderr=True), transient=True) as bar:
+        task = bar.add_task(markup.escape(label), total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)

@@ -146,17 +146,6 @@ class Table:
                 return times_from_numbers(self.numbers(name))
             return parse_times(self.cells(name), self._date_order(name))
 
-    def frame(self) -> pd.DataFrame:
-        """Every column that is not empty: as floats if it holds numbers, otherwise as text."""
-        kinds = {name: self.kind(name) for name in self.columns}
-        return pd.DataFrame(
-            {
-                name: self.numbers(name) if found is Kind.NUMBER else self.text(name)
-                for name, found in kinds.items()
-                if found is not Kind.EMPTY
-            }
-        )
-
     @functools.cached_property
     def _by_plain_name(self) -> dict[str, str]:
         return {plain(name): name for name in reversed(self.columns)}

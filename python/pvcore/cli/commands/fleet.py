@@ -228,10 +228,13 @@ def allocate(
 
     import pandas as pd
 
+    from pvcore.cli.amounts import is_file
     from pvcore.cli.fleets.terms import read_demand, read_tariffs
 
     entries, left_out = ahead.entries(weather)
-    ahead.protect(entries, [output, flows, report_file], Path(demand[:255]), Path(costs[:255]))
+    ahead.protect(
+        entries, [output, flows, report_file], *map(Path, filter(is_file, [demand, costs]))
+    )
     tariffs = read_tariffs(costs, [x.name for x in entries], left_out, weather)
     consumers = getattr(next(iter(tariffs.values())), "columns", pd.Index([]))
     zones = {x.site.tz if x.site.tz_given else None for x in entries}

@@ -11,7 +11,7 @@ import pandas as pd
 
 import pvcore
 from pvcore import files, transport
-from pvcore.cli.amounts import read_amounts
+from pvcore.cli.amounts import is_file, read_amounts
 from pvcore.cli.cost_tables import find_column, name_key, read_costs
 from pvcore.cli.output import note
 from pvcore.cli.plants import WeatherOptions
@@ -29,8 +29,8 @@ def read_tariffs(
     given: str, plants: list[str], left_out: list[str], options: WeatherOptions
 ) -> dict[float, Any]:
     """By the hour from which each holds: one number, or a table of plants × consumers."""
-    path = Path(given[:255])
-    if not path.exists():
+    path = Path(given)
+    if not is_file(given):
         try:
             return {0: float(given)}
         except ValueError:
@@ -58,7 +58,7 @@ def read_demand(
     size = electric_unit(unit or "")
     if unit and not size:
         raise ValueError(f"--unit must be W, kW, MW, Wh, kWh or MWh, not {unit!r}")
-    if Path(given[:255]).is_file():
+    if is_file(given):
         table = files.read_table(given, **options.spelling())
         try:
             rows = timed([(table, recognise(table))], tz, None).placed()

@@ -8,6 +8,7 @@ import pandas as pd
 
 from pvcore.files import Table
 from pvcore.pv.codes import is_code
+from pvcore.pv.intake import readings_of
 from pvcore.pv.reading import counters, uneven
 from pvcore.pv.reading import vocabulary as words
 from pvcore.pv.reading.headings import Heading, headings_of
@@ -84,8 +85,6 @@ class Rows:
         if readings.count() < 0.6 * len(
             readings
         ):  # in a joined table, a column may keep a pace of its own
-            from pvcore.pv.intake import readings_of  # which loads pvlib
-
             own = readings_of(readings.to_frame("own"), self.label, self.step)["own"]
             if len(own) and np.median(own.spans.steps) > self.step // TICK:
                 return pd.Series(own.values, own.spans.starts), own.spans.hours

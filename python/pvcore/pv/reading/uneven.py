@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from pvcore.pv.grids import Spans, grid_over, overlap, ratio
 from pvcore.pv.stamps import HOUR, MINUTE, TICK, from_ticks, ticks
 
 _HOUR = HOUR // TICK
@@ -22,8 +23,6 @@ def is_uneven(stamps: pd.DatetimeIndex, step: pd.Timedelta) -> bool:
 
 def evened(readings: pd.Series) -> tuple[pd.Series, np.ndarray]:
     """Means over regular steps, and the hours behind each. A value holds for up to an hour."""
-    from pvcore.pv.grids import Spans, grid_over, overlap, ratio  # which loads pvlib
-
     times = ticks(readings.index)
     gaps = np.diff(times)
     held = np.where(gaps <= _HOUR, gaps, np.nan)
