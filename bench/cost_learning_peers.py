@@ -6,8 +6,13 @@ import numpy as np
 import ot
 from joblib import Parallel, delayed
 from scipy.optimize import minimize
+from threadpoolctl import ThreadpoolController
 
-EMD = {"center_dual": False, "check_marginals": False}
+POOLS = ThreadpoolController()
+
+
+def decide(cost, supply, demand):
+    return ot.emd(supply, demand, cost, center_dual=False, check_marginals=False)
 
 
 def incidence(rows, columns):
@@ -40,7 +45,8 @@ def logistic(plans, strength, start=None):
         return value + strength / 2 * cost @ cost, slopes + strength * cost
 
     start = np.zeros(rows * columns) if start is None else start.ravel()
-    found = minimize(loss, start, jac=True, method="L-BFGS-B", options={"ftol": 1e-6})
+    with POOLS.limit(limits=1):  # BLAS's threads slow such small products down
+        found = minimize(loss, start, jac=True, method="L-BFGS-B", options={"ftol": 1e-6})
     return found.x.reshape(rows, columns)
 
 
@@ -51,7 +57,7 @@ def perturbed(plans, strength, start=None):
     supplies, demands, usual = plans.sum(axis=2), plans.sum(axis=1), sum(cost.shape) - 1
     seen, noise = (usual * plans) ** 0.25, rng.normal(size=(steps, *cost.shape))
     for step, k in enumerate(rng.permutation(steps) % len(plans)):
-        best = ot.emd(supplies[k], demands[k], cost + noise[step], **EMD)
+        best = decide(cost + noise[step], supplies[k], demands[k])
         cost += (
             2 * (steps - step) / steps**2 / strength * (np.sqrt(np.sqrt(usual * best)) - seen[k])
         )
@@ -60,7 +66,7 @@ def perturbed(plans, strength, start=None):
 
 def agreement(cost, plans):
     amounts = zip(plans.sum(axis=2), plans.sum(axis=1), strict=True)
-    best = [ot.emd(supply, demand, cost, **EMD) for supply, demand in amounts]
+    best = [decide(cost, supply, demand) for supply, demand in amounts]
     return np.minimum(best, plans).sum() / len(plans)
 
 
@@ -79,15 +85,33 @@ def judged(plans, held_out, method, strength):
     return {choice: agreement(cost, plans[held_out]) for choice, cost in found.items()}
 
 
-def fit(plans, method, strength=None, threads=1):
+def fit(plans, method, strength=None, processes=1):
     """The costs, and their agreement on five folds, or on as many as hold out 200 decisions."""
     fold_of = np.arange(len(plans)) % 5
     folds = range(min(5, -(-1000 // len(plans))))
     jobs = [delayed(judged)(plans, fold_of == fold, method, strength) for fold in folds]
-    scores = Parallel(threads)(jobs)
+    scores = Parallel(processes)(jobs)
     means = {choice: np.mean([score[choice] for score in scores]) for choice in scores[0]}
     method, strength = max(means, key=means.get)
     return METHODS[method](plans, strength), means[method, strength]
+
+
+class Stream:
+    def __init__(self, plans, method, strength):
+        self.plans, self.method, self.strength = plans, method, strength
+        self.cost = METHODS[method](plans, strength)
+
+    def follow(self, later):
+        """The costs after these decisions. A refit waits until 2 % of the decisions are new."""
+        cost, fitted = self.cost, 0
+        for count in range(1, len(later) + 1):
+            if self.method == "average":
+                cost = cost + average(later[count - 1 : count])
+            elif count - fitted >= 0.02 * (len(self.plans) + count):
+                plans, fitted = np.concatenate([self.plans, later[:count]]), count
+                start = cost if self.method == "logistic" else None
+                cost = METHODS[self.method](plans, self.strength, start)
+        return cost
 
 
 def logistic_cvxpy(plans, strength):

@@ -1,9 +1,13 @@
 """Regret, and the simulated operator behind it, are defined in
 [cost-learning.md](cost-learning.md#what-can-be-identified). Settings are the defaults, but for
 `forgetting=0.95` where the costs are redrawn. cvxpy minimises the same logistic loss, and must
-reach the same costs.
+reach the same costs. The other peer is each method written with NumPy, SciPy and POT, with the same
+held-out decisions and number of steps, and on two threads also with its folds shared out by joblib.
+On a stream it refits as seldom as pvcore does; for the average it only adds to a sum, and neither
+checks nor stores flows.
 """
 
+import copy
 import subprocess
 import sys
 import timeit
@@ -11,8 +15,9 @@ import timeit
 import numpy as np
 import pytest
 
+from bench import cost_learning_peers as peers
 from bench.closed_loop import TABLE_1, closed_loop
-from bench.operators import Operator, logistic_cvxpy
+from bench.operators import Operator
 from pvcore.transport import CostLearner
 
 slow = pytest.mark.slow
@@ -60,9 +65,90 @@ def test_logistic_against_cvxpy(race, shape, decisions):
     race(
         f"Logistic fit, {shape[0]} × {shape[1]}, {decisions} decisions",
         lambda: CostLearner("logistic", strength=1, n_jobs=1).fit(plans).cost_,
-        {"cvxpy": lambda: logistic_cvxpy(plans, 1)},
+        {"cvxpy": lambda: peers.logistic_cvxpy(plans, 1)},
         agree=same_costs,
         target=10,
+    )
+
+
+STRENGTHS = {"average": 1, "logistic": 0.1, "perturbed": 0.03, "auto": "auto"}
+ROUNDS = {"average": 5, "logistic": 3, "perturbed": 1, "auto": 1}  # A peer may take seconds.
+LOGS = [((5, 8), 50), ((10, 20), 200), ((10, 20), 2000)]
+
+
+def close_costs(ours, theirs):
+    assert Operator(ours.shape, 0, 0, theirs).error(ours) < 10
+
+
+def same_fit(ours, theirs):
+    close_costs(ours[0], theirs[0])
+    assert ours[1] == pytest.approx(theirs[1], abs=0.03)
+
+
+@pytest.mark.parametrize(
+    ("method", "shape", "decisions"),
+    [
+        *((method, *LOGS[0]) for method in STRENGTHS),
+        *(pytest.param(method, *log, marks=slow) for method in peers.METHODS for log in LOGS[1:]),
+    ],
+)
+def test_fit(race, threads, method, shape, decisions):
+    plans, strength = Operator(shape, 0.1, 21).decisions(decisions), STRENGTHS[method]
+
+    def ours():
+        learner = CostLearner(method, strength=strength, n_jobs=threads).fit(plans)
+        return learner.cost_, learner.agreement_
+
+    def peer(processes):
+        return lambda: peers.fit(plans, method, strength, processes)
+
+    rivals = {"NumPy, SciPy and POT": peer(1)}
+    if threads > 1 and decisions < 1000:  # A longer log has one fold only.
+        rivals["the same on joblib"] = peer(threads)
+    race(
+        f"Fit by the {method} method, {shape[0]} × {shape[1]}, {decisions:,} decisions",
+        ours,
+        rivals,
+        agree=same_fit,
+        rounds=ROUNDS[method],
+    )
+
+
+@pytest.mark.parametrize(
+    ("method", "shape", "decisions"),
+    [pytest.param(m, *log, marks=[slow] * (log != LOGS[0])) for m in peers.METHODS for log in LOGS],
+)
+def test_partial_fit(race, method, shape, decisions):
+    """A log grows by a twentieth, one decision at a time, and the costs are read after each."""
+    operator, strength = Operator(shape, 0.1, 22), STRENGTHS[method]
+    plans, later = operator.decisions(decisions), operator.decisions(decisions // 20)
+    fitted = CostLearner(method, strength=strength, n_jobs=1).fit(plans)
+    stream = peers.Stream(plans, method, strength)
+
+    def ours():
+        learner = copy.copy(fitted)
+        return [learner.partial_fit(plan).cost_ for plan in later][-1]
+
+    race(
+        f"Stream by the {method} method, {shape[0]} × {shape[1]}, after {decisions:,} decisions",
+        ours,
+        {"NumPy, SciPy and POT": lambda: stream.follow(later)},
+        agree=close_costs,
+        rounds=ROUNDS[method],
+    )
+
+
+@pytest.mark.parametrize("shape", [(5, 8), (10, 20), (40, 50)])
+def test_predict(race, shape):
+    """Every method decides by the same call."""
+    operator = Operator(shape, 0.1, 23)
+    learner = CostLearner("logistic", strength=1).fit(operator.decisions(50))
+    cost, situations = learner.cost_, list(zip(*operator.new_situations, strict=True))
+    race(
+        f"Decisions by learnt costs, {shape[0]} × {shape[1]}",
+        lambda: [learner.predict(*amounts).plan for amounts in situations],
+        {"POT": lambda: [peers.decide(cost, *amounts) for amounts in situations]},
+        agree=lambda ours, theirs: np.testing.assert_allclose(ours, theirs, atol=1e-12),
     )
 
 

@@ -1,47 +1,29 @@
-"""Each case runs on one thread, against the fastest of POT, pylmcf and OR-Tools, or for assignment
-of SciPy and lapx. A peer's input is prepared before the clock starts: its lists of routes, and the
-extra row or column for unequal totals. POT's checks are off. Single problems have integer costs and
-amounts, as two of the peers take nothing else. Where pvcore shares evenly among equally good plans,
-POT is asked for any one of them, which is less work.
+"""Each case races the fastest of POT, pylmcf and OR-Tools. A peer's input is prepared before the
+clock starts: its lists of routes, and the extra row or column for unequal totals. POT's checks are
+off. Costs and amounts are integers, as two of the peers take nothing else, unless a case says real
+numbers: then POT is the only peer. Where pvcore shares evenly among equally good plans, POT is
+asked for any one of them, which is less work. All of them solve one problem on one thread.
+`cross_check` has no race, as its time is cvxpy's.
 """
 
 import subprocess
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from scipy.spatial.distance import cdist
 
 from bench import transport_peers as peers
+from bench.transport_costs import COSTS
 from pvcore import transport
 
 slow = pytest.mark.slow
+SHAPES = [(12, 20), (150, 240), pytest.param((800, 450), marks=slow)]
 
 
-def in_the_plane(rng, rows, columns):
-    return cdist(rng.random((rows, 2)), rng.random((columns, 2)))
-
-
-def mostly_forbidden(rng, rows, columns):
-    return np.where(rng.random((rows, columns)) < 0.9, np.inf, rng.random((rows, columns)))
-
-
-def tariff_groups(rng, rows, columns):
-    tariffs = rng.choice([0.08, 0.12, 0.17, 0.25], (5, 6))
-    return tariffs[np.ix_(rng.integers(5, size=rows), rng.integers(6, size=columns))]
-
-
-COSTS = {
-    "random costs": lambda rng, *shape: rng.random(shape),
-    "distances in the plane": in_the_plane,
-    "five cost levels": lambda rng, *shape: rng.integers(1, 6, shape) / 10,
-    "25 cost levels": lambda rng, *shape: rng.integers(5, 30, shape) / 100,
-    "90 % of routes forbidden": mostly_forbidden,
-    "a flat tariff": lambda rng, *shape: np.full(shape, 0.12),
-    "tariff groups": tariff_groups,
-    "unrelated costs in each": lambda rng, *shape: rng.random((800, *shape)),
-}
+def named(shape):
+    return "{:,} × {:,}".format(*shape)
 
 
 def integer_amounts(rng, shares, total):
@@ -105,6 +87,100 @@ def test_published(race, data, name, file):
     race_solve(race, f"Transport, the {name} instance", problem, 2)
 
 
+def real_problems(kind, rows, columns, spare=0.0):
+    """Small problems come several at a time, or a CPU would learn one's branches by heart."""
+    rng = np.random.default_rng([rows, columns, 17])
+    return [
+        (
+            COSTS[kind](rng, rows, columns),
+            (1 + spare) * rng.dirichlet(np.full(rows, 2)),
+            rng.dirichlet(np.full(columns, 2)),
+        )
+        for _ in range(max(1, 10_000 // (rows * columns)))
+    ]
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize(
+    ("kind", "spare", "ties"),
+    [
+        ("skewed costs", 0, "any"),
+        ("squared distances on a line", 0, "any"),
+        ("distances on a line", 0, "any"),
+        ("distances in the plane", 0.25, "any"),
+        ("random costs with offsets", -0.25, "any"),
+        ("25 cost levels", -0.1, "even"),
+    ],
+)
+def test_real_numbers(race, shape, kind, spare, ties):
+    problems = real_problems(kind, *shape, spare)
+
+    def ours():
+        solutions = [transport.solve(*problem, ties=ties) for problem in problems]
+        return [np.vdot(s.plan, cost) for s, (cost, _, _) in zip(solutions, problems, strict=True)]
+
+    case = f"Transport in real numbers, {named(shape)}, {kind}"
+    case += f", {100 * abs(spare):.0f} % {'to spare' if spare > 0 else 'short'}" * bool(spare)
+    case += ", shared evenly" * (ties == "even")
+    race(case, ours, {"POT": peers.pot_loops(problems)["a loop over POT"]}, agree=same_cost)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_labelled(race, shape):
+    """The amounts come in another order than the costs."""
+    cost, supply, demand = real_problems("distances in the plane", *shape)[0]
+    rows, columns = ([f"place {k}" for k in range(size)] for size in shape)
+    amounts = (
+        pd.Series(supply, rows).sample(frac=1, random_state=0),
+        pd.Series(demand, columns)[::-1],
+    )
+    problem = pd.DataFrame(cost, rows, columns), *amounts
+    race(
+        f"Transport in real numbers, {named(shape)}, labelled",
+        lambda: transport.solve(*problem).plan,
+        {"pandas and POT": lambda: peers.labelled(*problem)},
+        agree=lambda ours, theirs: pd.testing.assert_frame_equal(ours, theirs, atol=1e-12),
+    )
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_reduce(race, shape):
+    problems = real_problems("random costs", *shape)
+
+    def ours():
+        forms = [transport.reduce(*problem) for problem in problems]
+        return [(form.cost, form.constant, form.solve()) for form in forms]
+
+    def same_parts(ours, theirs):
+        for part, expected in zip(ours[-1], theirs[-1], strict=True):
+            assert_allclose(part, expected, atol=1e-12)
+
+    race(
+        f"Reduced form, built and solved, {named(shape)}",
+        ours,
+        {"NumPy and POT": lambda: [peers.reduced(*problem) for problem in problems]},
+        agree=same_parts,
+    )
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_drift(race, shape):
+    problems, rng = (
+        real_problems("distances in the plane", *shape, 0.1)[:1],
+        np.random.default_rng(18),
+    )
+    for _ in range(4):
+        problems.append([values * rng.uniform(0.98, 1.02, values.shape) for values in problems[-1]])
+    problems += problems[-2:0:-1]
+    solver = transport.Solver(problems[0][0])
+    race(
+        f"Transport in real numbers, {named(shape)} re-solved as costs and amounts drift by 2 %",
+        lambda: [solver.solve(*amounts, cost=cost).cost for cost, *amounts in problems],
+        peers.pot_loops(problems),
+        agree=same_cost,
+    )
+
+
 @pytest.mark.parametrize(("peer", "target"), [("POT", 10), ("pylmcf, warm", 4)])
 def test_resolve(race, peer, target):
     cost, supply, demand = integer_problem("random costs", 50, 200)
@@ -138,15 +214,14 @@ def small_problems(count):
     return rng.uniform(1, 10, (count, 5, 8)), *amounts
 
 
-def race_batch(race, case, cost, supplies, demands, ties="any"):
+def race_batch(race, case, threads, cost, supplies, demands, ties="any", target=10):
     costs = np.broadcast_to(cost, (len(supplies), *cost.shape[-2:]))
-    loop = [peers.pot(*problem) for problem in zip(costs, supplies, demands, strict=True)]
     race(
         case,
-        lambda: transport.solve_many(cost, supplies, demands, ties=ties, n_jobs=1).cost,
-        {"a loop over POT": lambda: [solve() for solve in loop]},
+        lambda: transport.solve_many(cost, supplies, demands, ties=ties, n_jobs=threads).cost,
+        peers.pot_loops(zip(costs, supplies, demands, strict=True), threads),
         agree=same_cost,
-        target=10,
+        target=target,
     )
 
 
@@ -162,8 +237,10 @@ def test_one_small_problem(race):
     )
 
 
-def test_many_small_problems(race):
-    race_batch(race, "Transport, 10,000 problems of 5 × 8", *small_problems(10_000))
+@pytest.mark.parametrize(("count", "target"), [(10, 2), (1000, 2), (10_000, 10)])
+def test_many_small_problems(race, threads, count, target):
+    case = f"Transport, {count:,} problems of 5 × 8"
+    race_batch(race, case, threads, *small_problems(count), target=target)
 
 
 @pytest.mark.parametrize(
@@ -177,47 +254,14 @@ def test_many_small_problems(race):
         pytest.param("unrelated costs in each", marks=slow),
     ],
 )
-def test_scenarios(race, kind):
+def test_scenarios(race, threads, kind):
     """Each plant's output scatters by 25 %, and the fleet's as a whole by 20 % more."""
     rng = np.random.default_rng(14)
     supply, demand = rng.uniform(0.4, 4.4, 50), rng.uniform(0.1, 1.1, 200)
     supplies = supply * rng.lognormal(0, 0.25, (800, 50)) * rng.lognormal(0, 0.2, (800, 1))
     case = f"Transport, 800 scenarios of 50 × 200 shared evenly, {kind}"
-    race_batch(race, case, COSTS[kind](rng, 50, 200), supplies, np.tile(demand, (800, 1)), "even")
-
-
-@pytest.mark.parametrize(
-    ("kind", "size", "count", "target"),
-    [
-        ("random costs", 1000, 1, 2),
-        ("five cost levels", 1000, 1, 1),
-        ("random costs", 100, 50, 1),
-        ("five cost levels", 100, 50, 1),
-        ("random costs", 30, 500, 1),
-        ("random costs", 30, 1, 1),
-        ("random costs", 10, 2000, 1),
-        ("random costs", 3, 2000, 1),
-    ],
-)
-def test_assign(race, kind, size, count, target):
-    """A CPU that solves one small matrix again and again learns the peers' branches by heart."""
-    rng = np.random.default_rng(15)
-    costs = [COSTS[kind](rng, size, size) for _ in range(count)]
-
-    def totals(answers):
-        return [cost[pairs].sum() for cost, pairs in zip(costs, answers, strict=True)]
-
-    def over_all(solve):
-        return lambda: list(map(solve, costs))
-
-    matrices = f"{count:,} matrices" if count > 1 else "one matrix repeated"
-    race(
-        f"Assignment, {size:,} × {size:,}, {kind}, {matrices}",
-        over_all(transport.assign),
-        {name: over_all(solve) for name, solve in peers.ASSIGNERS.items()},
-        agree=lambda ours, theirs: same_cost(totals(ours), totals(theirs)),
-        target=target,
-    )
+    cost, demands = COSTS[kind](rng, 50, 200), np.tile(demand, (800, 1))
+    race_batch(race, case, threads, cost, supplies, demands, "even")
 
 
 PEAK_MEMORY = """

@@ -1,7 +1,9 @@
 #include "inverse/lbfgs.hpp"
 
 #include <Eigen/Core>
+#include <cmath>
 #include <deque>
+#include <utility>
 
 namespace pvcore::inverse {
 namespace {
@@ -35,10 +37,29 @@ VectorXd downhill(const VectorXd& slopes, const std::deque<Secant>& secants) {
   return direction;
 }
 
+// Doubles the point for as long as the objective falls that way, and then goes back to where its
+// slope should be level.
+void stretch(const Objective& objective, Eigen::Map<VectorXd> point) {
+  VectorXd slopes(point.size());
+  const auto slope_at_point = [&] {
+    objective({point.data(), static_cast<size_t>(point.size())},
+              {slopes.data(), static_cast<size_t>(point.size())});
+    return slopes.dot(point);
+  };
+  if (point.isZero(0)) return;
+  double before = 0, slope = slope_at_point();
+  for (int doublings = 0; slope < 0 && doublings < kMostHalvings; ++doublings) {
+    point *= 2;
+    before = std::exchange(slope, slope_at_point());
+  }
+  if (before < 0 && slope > 0) point *= std::exp2(slope / (before - slope));
+}
+
 }  // namespace
 
 void minimise(const Objective& objective, std::span<double> at) {
   Eigen::Map<VectorXd> point(at.data(), at.size());
+  stretch(objective, point);
   VectorXd slopes(at.size()), trial(at.size()), trial_slopes(at.size());
   double value = objective(at, {slopes.data(), at.size()});
   std::deque<Secant> secants;

@@ -7,9 +7,11 @@ namespace {
 
 XSIMD_INLINE Vector load_some(const double* from, size_t count, double filler) {
   if (count >= kLanes) return load(from);
-  double padded[kLanes];
-  for (size_t k = 0; k < kLanes; ++k) padded[k] = k < count ? from[k] : filler;
-  return load(padded);
+  Vector some(filler);
+  for (size_t k = 0; k < count; ++k) {
+    some = xsimd::select(load(kCounting) == kCounting[k], Vector(from[k]), some);
+  }
+  return some;
 }
 
 // The scale is a power of two, so a fused multiply-add gives the same as a separate one.

@@ -18,10 +18,17 @@ void Sinkhorn::balance(const Amounts& amounts, std::span<const Candidate> routes
   const auto rate = static_cast<float>(-1 / blur);
   for (float& key : keys) key = std::exp2(std::clamp(key * rate, -40.0f, 20.0f));
 
+  // A row's routes lie together, and each sum would wait for the last: so four stretches take
+  // turns.
   const auto gather = [&](Node Route::* at, Node Route::* from) {
-    for (size_t k = 0; k < keys.size(); ++k) {
+    const auto add = [&](size_t k) {
       sums_[routes[k].route.*at] += keys[k] * factors_[routes[k].route.*from];
+    };
+    const size_t quarter = keys.size() / 4;
+    for (size_t k = 0; k < quarter; ++k) {
+      for (size_t stretch = 0; stretch < 4; ++stretch) add(stretch * quarter + k);
     }
+    for (size_t k = 4 * quarter; k < keys.size(); ++k) add(k);
   };
   for (int sweep = 0; sweep < kSweeps; ++sweep) {
     sums_.assign(network.nodes(), 0);

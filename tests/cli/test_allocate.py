@@ -13,7 +13,7 @@ def allocate(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
     def run(table, *options):
-        (tmp_path / "costs.csv").write_text(table)
+        (tmp_path / "costs.csv").write_text(table, "utf-8")
         return cli("allocate", "costs.csv", *options)
 
     return run
@@ -58,6 +58,22 @@ def test_amounts_may_come_apart_from_the_costs(allocate, tmp_path, table, supply
 def test_numbers_for_names(allocate, table):
     outcome = allocate(table, "--supply", "3,2", "--demand", "2")
     assert outcome.out.splitlines()[1:] == ["1,1,2,1,2", "2,2,2,2,4"]
+
+
+def test_a_name_matches_however_its_accents_are_composed(allocate):
+    outcome = allocate(
+        COSTS.replace("North", "Évora"), "--supply", "e\u0301vora=3,South=2", "--demand", "2"
+    )
+    assert outcome.out == FLOWS.replace("North", "Évora")
+
+
+def test_the_encoding_holds_for_every_file(allocate, cli, tmp_path):
+    (tmp_path / "old.csv").write_text(COSTS.replace("North", "Łódź"), "cp1250")
+    (tmp_path / "supply.csv").write_text("name,supply\nŁódź,3\nSouth,2\n", "cp1250")
+    outcome = cli(
+        "allocate", "old.csv", "--supply", "supply.csv", "--demand", "2", "--encoding", "cp1250"
+    )
+    assert outcome.out == FLOWS.replace("North", "Łódź")
 
 
 def test_a_long_list_is_not_taken_for_a_path(allocate):

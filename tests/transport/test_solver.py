@@ -53,6 +53,16 @@ def test_prices_prove_the_plan(shape, kind, simd):
     assert_proven(solve(cost, supply, demand, maximize=True), cost, supply, demand, sign=-1)
 
 
+@pytest.mark.parametrize("spread", [0.1, 3])
+def test_large_problems_with_like_or_very_unlike_amounts(spread):
+    rng = np.random.default_rng(5)
+    cost = rng.lognormal(0, 2, (520, 560))
+    supply, demand = (rng.lognormal(0, spread, size) for size in cost.shape)
+    for total in (1, 0.7, 1.5, 5):
+        scaled = supply * (total * demand.sum() / supply.sum())
+        assert_proven(solve(cost, scaled, demand), cost, scaled, demand)
+
+
 def test_degenerate_problems_end_at_the_exact_optimum(simd):
     stress(1500, seed=len(simd))
 

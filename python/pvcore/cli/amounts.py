@@ -9,13 +9,15 @@ from pvcore.cli.cost_tables import find_column, name_key, worded_column
 from pvcore.transport.headings import AMOUNT, DEMAND, SUPPLY
 
 
-def read_amounts(given: str, what: str, names: pd.Index, decimal: str | None = None) -> pd.Series:
+def read_amounts(
+    given: str, what: str, names: pd.Index, decimal: str | None = None, encoding: str | None = None
+) -> pd.Series:
     """`given` is a file of names and amounts, "a=3,b=2", "3,2" in order, or one number for all.
 
     `what` is "supply" or "demand". A name is spelt as among `names`, if it is there.
     """
     if is_file(given):
-        amounts = _from_table(files.read_table(given, decimal=decimal), what)
+        amounts = _from_table(files.read_table(given, decimal=decimal, encoding=encoding), what)
     else:
         amounts = _from_text(given, what, names)
     spellings = {name_key(name): name for name in names}

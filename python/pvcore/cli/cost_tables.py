@@ -1,6 +1,8 @@
 """Cost tables as people lay them out: a matrix, or a row for each route."""
 
+import functools
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -67,9 +69,11 @@ def numbered(labels: Sequence[str]) -> tuple[np.ndarray, pd.Index]:
 
 
 def name_key(name: str) -> str:
-    return " ".join(name.casefold().split())
+    """The same however a name is capitalised, spaced or composed: a Mac writes é in two parts."""
+    return " ".join(unicodedata.normalize("NFD", name).casefold().split())
 
 
+@functools.lru_cache(maxsize=2**16)
 def _gist(heading: str) -> str:
     """A heading without its unit and the word total."""
     words = re.sub(r"[(\[].*|\btotal\b|\b[kmg]wh?$", "", plain(heading).replace("_", " "))

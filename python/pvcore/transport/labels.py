@@ -3,7 +3,8 @@
 pandas is imported only once something labelled has been seen.
 """
 
-from collections.abc import Mapping, Sequence
+import contextlib
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ import numpy as np
 from pvcore._arrays import Floats
 
 _LISTED = 6
+_FEW = 100  # labels, which a dict matches sooner than pandas sets out to
 
 
 class Labels(NamedTuple):
@@ -38,25 +40,12 @@ def labels_of(matrix: Any) -> Labels:
     return Labels(matrix.index, matrix.columns) if is_frame(matrix) else Labels()
 
 
-def match(amounts: Any, labels: Any, name: str) -> tuple[Any, Any]:
-    """Put a Series, a dict or a DataFrame's columns in the order of `labels`, which may be None.
-
-    Returns the amounts and the labels that now hold. Unlabelled amounts go by position.
-    """
-    if isinstance(amounts, Mapping):
-        import pandas as pd
-
-        amounts = pd.Series(amounts)
-    if not hasattr(amounts, "iloc"):
-        return amounts, labels
-    own = amounts.axes[-1]
-    if labels is None or own.equals(labels):
-        return amounts, own
-    return amounts.take(positions(own, labels, name), axis=amounts.ndim - 1), labels
-
-
 def positions(own: Any, wanted: Any, name: str, other: str = "cost") -> Any:
     """Where each wanted label stands among `own`. Both must hold the same labels, once each."""
+    if len(own) == len(wanted) <= _FEW:
+        place = {label: k for k, label in enumerate(own.tolist())}
+        with contextlib.suppress(KeyError):
+            return np.array([place.pop(label) for label in wanted.tolist()], np.intp)
     for labels, owner in ((own, name), (wanted, other)):
         if labels.has_duplicates:
             repeated = listed(labels[labels.duplicated()].unique().tolist())

@@ -1,11 +1,12 @@
 """Turns what the caller passed into the arrays that the core takes."""
 
+from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from pvcore._arrays import Floats
-from pvcore.transport.labels import Labels, labels_of, match
+from pvcore.transport.labels import Labels, labels_of, positions
 
 Ties = Literal["any", "even"]
 
@@ -42,6 +43,23 @@ def read_problem(cost: Any, supply: Any, demand: Any, *, batch: bool = False) ->
     supply, integer_supply = _read_amounts(supply, cost.shape[-2], "supply", "row", batch)
     demand, integer_demand = _read_amounts(demand, cost.shape[-1], "demand", "column", batch)
     return Problem(cost, supply, demand, Labels(rows, columns), integer_supply and integer_demand)
+
+
+def match(amounts: Any, labels: Any, name: str) -> tuple[Any, Any]:
+    """Put a Series, a dict or a DataFrame's columns in the order of `labels`, which may be None.
+
+    Returns the amounts and the labels that now hold. Unlabelled amounts go by position.
+    """
+    if isinstance(amounts, Mapping):
+        import pandas as pd
+
+        amounts = pd.Series(amounts)
+    if not hasattr(amounts, "iloc"):
+        return amounts, labels
+    own = amounts.axes[-1]
+    if labels is None or own.equals(labels):
+        return amounts, own
+    return _numbers(amounts, name)[..., positions(own, labels, name)], labels
 
 
 def read_cost(cost: Any, *, batch: bool = False) -> Floats:
@@ -82,15 +100,14 @@ def _numbers(values: Any, name: str) -> Any:
     if type(values) is np.ndarray and values.dtype.kind in "fiub":
         return values
     try:
-        if hasattr(values, "filled"):
+        labelled = hasattr(values, "iloc")
+        if not labelled and hasattr(values, "filled"):
             return values.astype(float).filled(np.nan)
-        array = np.asarray(values)
+        array = values.to_numpy() if labelled else np.asarray(values)
         if array.dtype.kind in "fiub":
             return array
         if array.dtype.kind != "O":
             raise TypeError(f"it holds values of type {array.dtype}")
-        if hasattr(values, "iloc"):
-            array = values.to_numpy(object, na_value=np.nan)
-        return array.astype(float)
+        return (values.to_numpy(object, na_value=np.nan) if labelled else array).astype(float)
     except (TypeError, ValueError, OverflowError) as error:
         raise ValueError(f"{name} must be a dense array of real numbers: {error}") from None

@@ -17,19 +17,21 @@ def reduce(cost: Any, supply: Any = None, demand: Any = None) -> "ReducedProblem
     problem = read_problem(cost, supply, demand)
     if problem.cost.size == 0:
         raise ValueError("cost must have at least one row and one column to reduce")
-    if np.isposinf(problem.cost[0]).any() or np.isposinf(problem.cost[:, 0]).any():
+    if np.inf in problem.cost[0].tolist() + problem.cost[:, 0].tolist():
         raise ValueError(
             "the first row and column of cost are subtracted from the others, so they must not "
             "forbid a route; put a row and a column without inf first, or use solve"
         )
     solution = solve_problem(problem, "any", False)
-    if solution.surplus.any() or solution.shortfall.any():
+    if np.count_nonzero(solution.surplus) or np.count_nonzero(solution.shortfall):
         raise ValueError(
             f"the reduced form needs equal totals, but supply is {problem.supply.sum():.12g} and "
             f"demand {problem.demand.sum():.12g}; add a row or column for the rest, or use solve"
         )
-    cost, supply, demand = (values.copy() for values in problem[:3])
-    return ReducedProblem(problem._replace(cost=cost, supply=supply, demand=demand), solution)
+    cost, supply, demand, labels, integers = problem
+    return ReducedProblem(
+        Problem(cost.copy(), supply.copy(), demand.copy(), labels, integers), solution
+    )
 
 
 class ReducedProblem:
@@ -41,7 +43,9 @@ class ReducedProblem:
     def __init__(self, problem: Problem, solution: Solution) -> None:
         self._problem = problem
         self._solution = solution
-        self._labels = Labels(*(None if axis is None else axis[1:] for axis in problem.labels))
+        self._labels = problem.labels and Labels(
+            *(None if axis is None else axis[1:] for axis in problem.labels)
+        )
 
     @cached_property
     def cost(self) -> Any:

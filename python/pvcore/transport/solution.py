@@ -110,11 +110,19 @@ class Solution(NodeValues):
         """The routes in use as a long table: `from`, `to` and `amount`."""
         import pandas as pd
 
-        used = self.flows.tocoo()
-        rows, columns = self._labels
-        return pd.DataFrame(
-            {"from": names(rows, used.row), "to": names(columns, used.col), "amount": used.data}
-        )
+        flows = self._answer.flows
+        if self._answer.leaders is None:  # SciPy takes longer to load than most problems to solve.
+            flows = flows[np.lexsort((flows["column"], flows["row"]))]
+            rows, columns, amounts = (
+                flows["row"],
+                flows["column"],
+                flows["amount"].astype(self._type),
+            )
+        else:
+            used = self.flows.tocoo()
+            rows, columns, amounts = used.row, used.col, used.data
+        ends = {"from": names(self._labels.rows, rows), "to": names(self._labels.columns, columns)}
+        return pd.DataFrame(ends | {"amount": amounts})
 
     def __repr__(self) -> str:
         rows, columns = self._shape

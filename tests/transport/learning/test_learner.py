@@ -156,6 +156,24 @@ def test_a_stream_learns_what_one_fit_does_and_forgetting_follows_a_change():
     assert len(forgetting.log_) < 40
 
 
+def test_a_refit_from_earlier_costs_reaches_the_same_minimum():
+    plans = Operator((4, 6), 0.1, 3).decisions(100)
+    at_once, stream = (CostLearner("logistic", strength=0.1) for _ in range(2))
+    stream.fit(plans[:90]).partial_fit(plans[90:])
+    np.testing.assert_allclose(stream.cost_, at_once.fit(plans).cost_, atol=0.005)
+
+
+def test_the_average_counts_only_the_routes_that_a_decision_could_have_used():
+    rng = np.random.default_rng(4)
+    plans = rng.random((40, 3, 4)) * (rng.random((40, 3, 4)) < 0.4)
+    plans = np.repeat(plans[plans.any(axis=(1, 2))], 2, axis=0)
+    possible = plans.any(axis=2)[:, :, None] & plans.any(axis=1)[:, None]
+    empty = (possible & (plans == 0)).sum(axis=0).astype(float)
+    empty[0] /= np.sqrt(2)
+    empty[:, 0] /= np.sqrt(3)
+    assert Operator((3, 4), 0, 0, empty).error(CostLearner("average").fit(plans).cost_) < 1e-9
+
+
 def long_table(plans):
     decision, row, column = np.nonzero(plans)
     ends = {"From": np.array(list("abcd"))[row], "To": np.array(list("uvwxyz"))[column]}

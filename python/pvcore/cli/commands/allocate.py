@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from pvcore import files, transport
-from pvcore.cli.options import AsJson, Decimal, Output, Sheet, grouped, option
+from pvcore.cli.options import AsJson, Decimal, Encoding, Output, Sheet, grouped, option
 from pvcore.cli.output import aligned, emit_json, emit_table, note, protect_inputs
 
 if TYPE_CHECKING:
@@ -28,6 +28,7 @@ class Inputs:
     cost: Annotated[str | None, option("COLUMN", "What one unit costs on it.", "--cost")] = None
     decimal: Decimal = None
     sheet: Sheet = None
+    encoding: Encoding = None
 
     def paths(self) -> list[Path]:
         from pvcore.cli.amounts import is_file
@@ -38,7 +39,9 @@ class Inputs:
     def read(self) -> "tuple[pd.DataFrame, pd.Series, pd.Series]":
         from pvcore.cli.cost_tables import Headings, read_costs
 
-        table = files.read_table(self.costs, decimal=self.decimal, sheet=self.sheet)
+        table = files.read_table(
+            self.costs, decimal=self.decimal, sheet=self.sheet, encoding=self.encoding
+        )
         options = {"supply": self.supply, "demand": self.demand}
         columns = {
             what: options.pop(what)
@@ -53,7 +56,7 @@ class Inputs:
     def _amounts(self, what: str, given: str | None, found: Any, names: Any) -> "pd.Series":
         from pvcore.cli.amounts import read_amounts
 
-        amounts = read_amounts(given, what, names, self.decimal) if given else found
+        amounts = read_amounts(given, what, names, self.decimal, self.encoding) if given else found
         if amounts is None:
             raise ValueError(
                 f"{self.costs} gives no {what}; add a {'column' if what == 'supply' else 'row'} "

@@ -1,13 +1,14 @@
 """`pvcore learn-costs`: the costs behind a log of past allocations."""
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 from pvcore import files, transport
-from pvcore.cli.options import AsJson, DayFirst, Decimal, Output, Sheet, grouped, option
+from pvcore.cli.options import AsJson, DayFirst, Decimal, Encoding, Output, Sheet, grouped, option
 from pvcore.cli.output import emit_json, emit_table, note, progress_bar, protect_inputs
 
 if TYPE_CHECKING:
@@ -38,24 +39,22 @@ class Inputs:
     decimal: Decimal = None
     day_first: DayFirst = None
     sheet: Sheet = None
+    encoding: Encoding = None
 
     def read(self, *, in_time_order: bool) -> dict[str, Any]:
         """The arguments of `CostLearner.fit`."""
         from pvcore.cli.decision_logs import LogHeadings, read_log, read_routes
 
         named = LogHeadings(self.decision, self.origin, self.destination, self.amount)
-        table = files.read_table(
-            self.log, decimal=self.decimal, day_first=self.day_first, sheet=self.sheet
-        )
+        read = partial(files.read_table, decimal=self.decimal, encoding=self.encoding)
+        table = read(self.log, day_first=self.day_first, sheet=self.sheet)
         log = read_log(table, named, in_time_order=in_time_order)
         arguments: dict[str, Any] = {"plans": log}
         if self.criteria or self.criterion:
-            source = (
-                files.read_table(self.criteria, decimal=self.decimal) if self.criteria else table
-            )
+            source = read(self.criteria) if self.criteria else table
             arguments["criteria"] = read_routes(source, named, log, self.criterion or None)
         if self.forbidden:
-            routes = read_routes(files.read_table(self.forbidden), named, log, [])
+            routes = read_routes(read(self.forbidden), named, log, [])
             arguments["forbidden"] = list(routes.itertuples(index=False, name=None))
         return arguments
 

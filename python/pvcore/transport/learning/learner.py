@@ -232,11 +232,13 @@ class CostLearner:
             space = Space(log, forbidden)
             seed = int(np.random.default_rng(self.random_state).integers(2**63))
             fitter = Fitter(space, seed, thread_count(self.n_jobs))
+            earlier = None
             if unjudged_share >= _NEWS_TO_CHOOSE:
                 (choice, agreement), unjudged = fitter.choose(choices, weights, progress), 0
             else:
                 choice, agreement = Choice(self.method_, self.strength_), self.agreement_
-            ((_, parameters),) = fitter.fit([choice], weights)
+                earlier = self.coefficients_
+            ((_, parameters),) = fitter.fit([choice], weights, earlier)
             self.coefficients_, unfitted = space.coefficients(parameters), 0
             self.method_, self.strength_ = choice
             self.agreement_ = agreement

@@ -29,8 +29,13 @@ class Fitter:
     def __init__(self, space: Space, seed: int, threads: int) -> None:
         self.space, self.seed, self.threads = space, seed, threads
 
-    def fit(self, choices: list[Choice], weights: Floats) -> Iterator[tuple[Choice, Floats]]:
-        """The parameters of each choice. Each fit goes on from a logistic one before it."""
+    def fit(
+        self, choices: list[Choice], weights: Floats, earlier: Floats | None = None
+    ) -> Iterator[tuple[Choice, Floats]]:
+        """The parameters of each choice.
+
+        Each fit goes on from a logistic one before it, and the first from `earlier` coefficients.
+        """
         strengths = {name: [c.strength for c in choices if c.method == name] for name in STRENGTHS}
         if strengths["average"]:
             yield Choice("average", strengths["average"][0]), self._average(weights)
@@ -40,6 +45,8 @@ class Fitter:
             return
         loss = self.space.core.logistic_loss(weights)
         start: Floats = np.zeros(self.space.core.parameters)
+        if earlier is not None:
+            start = self.space.direction(earlier)
         for strength in path:
             start = loss.fit(strength * self.space.ridge_scale, start, self.threads)
             if strength in strengths["logistic"]:

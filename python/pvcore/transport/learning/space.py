@@ -45,6 +45,13 @@ class Space:
             return bordered(coefficients).ravel()
         return np.linalg.pinv(self._basis) @ coefficients
 
+    def direction(self, coefficients: Floats) -> Floats:
+        """Parameters without offsets, which a ridge would have to work off."""
+        parameters = self.parameters(coefficients)
+        if self._basis is not None:
+            return parameters
+        return _centred(parameters.reshape(self.shape), self._open).ravel()
+
     def _whitened(self, given: Floats) -> Floats:
         criteria = np.where(self._open[:-1, :-1], given, np.nan)
         criteria -= np.nanmean(criteria, axis=(2, 3), keepdims=True)
