@@ -70,7 +70,7 @@ def numbered(labels: Sequence[str]) -> tuple[np.ndarray, pd.Index]:
 
 def name_key(name: str) -> str:
     """The same however a name is capitalised, spaced or composed: a Mac writes é in two parts."""
-    return " ".join(unicodedata.normalize("NFD", name).casefold().split())
+    return " ".join(unicodedata.normalize("NFKD", name).casefold().split())
 
 
 @functools.lru_cache(maxsize=2**16)

@@ -46,6 +46,7 @@ class CostLearner:
     method_, strength_ : the ones in use.
     """
 
+    coefficients_: Floats
     method_: str
     strength_: float
     agreement_: float

@@ -114,14 +114,15 @@ def _merged(plans: Plans) -> Plans:
         return plans
     cells, place = np.unique(cells, return_inverse=True)
     decisions, tails, heads = np.unravel_index(cells, (count, rows + 1, columns + 1))
-    return Plans(decisions, tails, heads, np.bincount(place, plans.amounts), *plans[4:])
+    amounts = np.bincount(place, plans.amounts).astype(np.float64)
+    return Plans(decisions, tails, heads, amounts, *plans[4:])
 
 
 def _keep(plans: Plans, kept: NDArray[np.bool_]) -> Plans:
     if kept.all():
         return plans
-    decisions, rows, columns, amounts = (values[kept] for values in plans[:4])
-    return Plans(decisions, rows, columns, amounts, *plans[4:])
+    decisions, rows, columns = (places[kept] for places in plans[:3])
+    return Plans(decisions, rows, columns, plans.amounts[kept], *plans[4:])
 
 
 def _read_dense(plans: Any, labels: Labels) -> Plans:
