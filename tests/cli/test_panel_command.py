@@ -32,6 +32,11 @@ def test_a_day_of_full_sun_at_each_choice_of_temperature(run, options, watts):
     assert pd.isna(table["power_w"].get("2021-03-22"))
 
 
+@pytest.mark.parametrize("heading", ["Temp Max", "TMAX", "temperature_2m_max (°C)", "Max. temp"])
+def test_the_highest_temperature_under_other_names(run, heading):
+    assert run(*SHEET, text=WEATHER.replace("temp_max", heading)).out == run(*SHEET).out
+
+
 def test_other_units_and_zones_give_the_same_days(run):
     text = "time,Temperature (°F),GHI (kWh/m²)\n"
     text += "2021-03-21T00:00+08:00,77,6\n2021-03-22T00:00+08:00,77,3\n"

@@ -17,11 +17,15 @@ _UNCLEAR = r"^\D?[1-9]\d{0,2}[MARK]\d{3}\D?$"
 _FRACTION = r"^\D{0,2}[\d OTHER'’\x{a0}\x{202f}]*[MARK]\d+([eE][-+]?\d+)?\D{0,2}$"
 _MILLIONS = r"^\D?\d{1,3}([OTHER]\d{3}){2,}\D?$"
 _GROUPED = r"^[-+]?\d{1,3}([ 'OTHER]\d{3})+([MARK]\d*)?$"
+_PLAIN_FRACTION = re.compile(r"-?\d+([.,])(?:\d\d?|\d{4,})")
 _VALID = r"(?i)^[-+]?((\d+[MARK]?\d*|[MARK]\d+)(e[-+]?\d+)?|inf|infinity)$"
 
 
 def shown_marks(cells: pa.Array) -> set[str]:
     """The decimal marks that these cells prove."""
+    for cell in cells[:8].to_pylist():  # most columns show it at once
+        if plain_fraction := _PLAIN_FRACTION.fullmatch(cell):
+            return {plain_fraction[1]}
     for part in (cells[:100], cells[:3000], cells):
         marks = {mark for mark in OTHER_MARK if _proves(part, mark)}
         if marks:

@@ -323,3 +323,8 @@ def test_an_inverter_that_replaces_another(read):
     frame = read(export({"Inverter": list("AABB"), "Yield (kWh)": [24, 12, 48, 6]}, days))
     assert frame.index.tz_localize(None).equals(days)
     assert frame["power"].tolist() == [1, 0.5, 2, 0.25]
+
+
+def test_a_column_without_values_is_named_as_the_cause(read):
+    with pytest.raises(ValueError, match="no numbers beside its times"):
+        read(export({"Power (kW)": np.nan}))

@@ -39,6 +39,7 @@ def test_a_gap_is_not_filled_and_a_stray_stamp_costs_nothing(read):
     stamps = hours("2024-06-13", 24).delete([5, 6, 7]).strftime("%Y-%m-%d %H:%M")
     frame = read(export([*stamps, stamps[3], "2099-01-01 00:00"]))
     assert frame["energy"].tolist() == [1] * 22
+    assert "repeat a time merged (1)" in frame.attrs["reading"]
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """pvcore panel"""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
+_HIGHEST_TEMPERATURE = re.compile(r"(?i)^(t|temp(erature)?([ _]2m)?)[ _.]*max|^max\w*[ _.]*temp")
 _NAMES_WITH_UNITS = {
     "day_length": "day_length_h",
     "irradiance": "irradiance_w_m2",
@@ -110,9 +112,9 @@ def _by_date(weather: "pd.DataFrame", path: Path) -> "pd.DataFrame":
 
 def _temperature_column(table: "files.Table", wanted: str | None) -> str:
     """The reader knows the air temperature by its many names, so that one need not be exact."""
-    if wanted in (None, "temp_air"):
-        return wanted or table.find("temp_max", "tmax") or "temp_air"
-    return table.require(str(wanted))
+    if wanted is None:
+        return next(filter(_HIGHEST_TEMPERATURE.search, table.names), "temp_air")
+    return wanted if wanted == "temp_air" else table.require(wanted)
 
 
 def _number(text: str | None) -> float | None:

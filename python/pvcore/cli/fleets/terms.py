@@ -68,7 +68,7 @@ def read_demand(
             return _spelt(_by_time(rows, size), consumers, "columns")
     if size and size.is_energy:
         raise ValueError(f"a demand without times is a steady power, not {size.symbol}")
-    steady = read_amounts(given, "demand", consumers, options.decimal)
+    steady = read_amounts(given, "demand", consumers, options.decimal, options.encoding)
     if steady.empty:
         raise ValueError("--demand must name the consumers, as in school=12,shop=5")
     return steady * (size.size / 1000 if size else 1)

@@ -59,6 +59,8 @@ def interpret(whole: Timed, wishes: Wishes, service: str) -> Part:
         f"{rows.pace}, stamps {zone} taken as {stamps}",
         *content.phrases,
     ]
+    if rows.repeats:
+        phrases.append(f"rows that repeat a time merged ({rows.repeats:,})")
     if rows.coded:
         phrases.append(f"{sum(rows.coded.values()):,} codes like -9999 taken as missing")
     origin = f"{source} ({service})" if service else source
@@ -149,12 +151,18 @@ def _of_device(timed: Timed, wishes: Wishes, may_be_empty: bool = False) -> _Con
             '(inputs={"ghi": NAME} in Python)'
         )
     if not columns and not may_be_empty:
-        raise NothingToReadError(
-            f"{rows.table.source} has no column that is plainly production or weather, among "
-            f"{', '.join(map(repr, rows.table.names[:20]))}; name the production with --column "
-            "and --unit, or the weather with --inputs (column=, unit= and inputs= in Python)"
-        )
+        raise _nothing_plain(rows)
     return _Content(pd.DataFrame(columns, copy=False), rows, phrases)
+
+
+def _nothing_plain(rows: Rows) -> NothingToReadError:
+    if not rows.headings:
+        return NothingToReadError(f"{rows.table.source} has no numbers beside its times")
+    return NothingToReadError(
+        f"{rows.table.source} has no column that is plainly production or weather, among "
+        f"{', '.join(repr(each.name) for each in rows.headings[:20])}; name the production with "
+        "--column and --unit, or the weather with --inputs (column=, unit= and inputs= in Python)"
+    )
 
 
 def _outputs(rows: Rows, wishes: Wishes) -> list[production.Production]:

@@ -54,6 +54,10 @@ class Rows:
             return "uneven steps"
         return "a row a day" if self.step == DAY else f"steps of {duration(self.step)}"
 
+    @property
+    def repeats(self) -> int:
+        return len(self.stamps) - len(self._sorted)
+
     def readings(self, name: str, *, whole: bool = False) -> pd.Series:
         """A column on sorted and unique stamps."""
         values = self.table.numbers(name, whole=whole)
