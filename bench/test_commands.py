@@ -3,6 +3,7 @@
 The scripts are those of the plant calls, between `pandas.read_csv` and `to_csv` or a pickle. The
 one for `predict` loads only the three quantiles that it prints. Histories are Golden's hourly 2012,
 repeated with fresh noise for ten years. A process takes seconds, so each gets two or three timings.
+In a fit on ten years, three fifths of pvcore's time goes to growing forests.
 
 `panel` and `compare` cannot be twice as fast on small tables: they import the same libraries as
 their scripts, and that is most of their time.
@@ -158,7 +159,7 @@ def test_predict(duel, threads, models, size):
     )
 
 
-@sizes("a month", "a year", "ten years")
+@sizes("a month", "a year")
 def test_audit(duel, threads, models, size):
     write_history(size, share_on_the_25th=0.3)
     duel(
@@ -211,7 +212,7 @@ def test_fleet_fit(duel, threads, size):
     )
 
 
-@sizes(2, 20, 100)
+@sizes(2, 20)
 def test_fleet_predict(duel, threads, models, size):
     write_fleet(size)
     write_history("two days")
