@@ -19,7 +19,8 @@ class Scratch {
   T* take(size_t count) {
     const size_t lines = blocks_of(count * sizeof(T), sizeof(Line));
     if (used_ + lines > std::size(near_)) {
-      return reinterpret_cast<T*>(far_.emplace_back(new Line[lines]).get());
+      far_.push_back(std::unique_ptr<Line[]>(new Line[lines]));
+      return reinterpret_cast<T*>(far_.back().get());
     }
     return reinterpret_cast<T*>(&near_[std::exchange(used_, used_ + lines)]);
   }
