@@ -44,6 +44,12 @@ FORESTS = {f"a forest of {rows:,} rows": rows for rows in (200, 2000, 20_000)}
 slow = partial(pytest.param, marks=pytest.mark.slow)
 
 
+@pytest.fixture
+def race(race, request):
+    """Calls of a few milliseconds need more rounds for a steady best."""
+    return partial(race, rounds=5 if "million" in request.node.name else 20)
+
+
 def readings(rows, minutes):
     """On a wall clock, which skips an hour in spring and repeats one in autumn."""
     times = pd.date_range("2001-01-13", periods=rows, freq=f"{minutes}min", tz=ZONE, name="Time")
@@ -103,13 +109,12 @@ def test_csv(race, export, size, spelling):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("spelling", SPELLINGS)
-def test_csv_beside_the_default_engine(race, export, spelling):
-    path = export("a million rows", spelling)
+def test_csv_beside_the_default_engine(race, export):
+    path = export("a million rows", ISO)
     race(
-        f"pv.read, CSV of a million rows with {spelling}, beside pandas' default engine",
+        f"pv.read, CSV of a million rows with {ISO}, beside pandas' default engine",
         lambda: pv.read(path, ZONE),
-        {"pandas": lambda: read_csv(path, "a million rows", spelling, "c")},
+        {"pandas": lambda: read_csv(path, "a million rows", ISO, "c")},
         agree=same,
         rounds=3,
     )

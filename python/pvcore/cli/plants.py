@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 Files = Annotated[
     list[Path],
     typer.Argument(
-        metavar="PRODUCTION... [WEATHER]",
+        metavar="FILES",
         help="The production files, then the weather file; or one file with both. "
         "A folder or a quoted pattern stands for its files.",
     ),

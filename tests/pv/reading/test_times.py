@@ -129,6 +129,15 @@ def test_files_of_a_day_each_settle_the_year(tmp_path, spelling):
     assert pv.read(tmp_path, ZONE).index.equals(times)
 
 
+@pytest.mark.parametrize(
+    "text", ["Year,Month,Day\n2023,2,28\n2023,2,29", "Year,DOY\n2023,365\n2023,366"]
+)
+def test_parts_that_make_no_date_are_refused(read, text):
+    heading, *rows = text.splitlines()
+    with pytest.raises(ValueError, match=r"line 3.*no such date"):
+        read(export(rows, heading))
+
+
 def test_monthly_totals_are_refused(read):
     with pytest.raises(ValueError, match="days apart"):
         read("Date,Yield (kWh)\n2024-01-01,100\n2024-02-01,200\n2024-03-01,150\n")

@@ -18,7 +18,7 @@ app = typer.Typer()
 @grouped
 def predict(
     model_file: ModelFile,
-    paths: Annotated[list[Path], typer.Argument(metavar="WEATHER...", help="The weather ahead.")],
+    paths: Annotated[list[Path], typer.Argument(metavar="WEATHER", help="The weather ahead.")],
     *,
     output: Output = None,
     report_file: Report = None,

@@ -149,7 +149,7 @@ def _from_parts(table: Table, headings: list[Heading]) -> tuple[pd.DatetimeIndex
         periods = 12 * periods + _part(table, columns[1], 1, 12) - 1
     starts = periods.astype(f"M8[{unit}]")
     dates = starts + (_part(table, columns[-1], 1, 366) - 1).astype("m8[D]")
-    if (wrong := dates >= starts + np.timedelta64(1, unit)).any():
+    if (wrong := dates >= starts + 1).any():
         raise ValueError(f"{table.where(wrong.argmax(), columns[-1])}: there is no such date")
     return pd.DatetimeIndex(dates.astype("M8[us]")), columns
 
