@@ -7,10 +7,10 @@ tried with its rows split between them.
 
 Where a ratio is short:
 
-- The GRNN's fit on 200 rows spends half of its time modelling the errors' width, which the peer omits.
-- The fit of 881 weights spends two thirds of its time in products that run at about 80 % of the
-  core's peak, as BLAS's do. Its Cholesky takes one thread.
-- With AVX2 forced, ONNX Runtime keeps vectors twice as wide, and four fifths of pvcore's time is tanh.
+- The GRNN's fit on 200 rows spends half its time on the errors' width, which the peer omits.
+- The fit of 881 weights spends two thirds of its time in matrix products that run near the core's
+  peak, as BLAS's do. Its Cholesky takes one thread.
+- With AVX2 forced, ONNX Runtime keeps vectors twice as wide. Four fifths of pvcore's time is tanh.
 """
 
 import copy
@@ -111,7 +111,7 @@ def test_grnn_automatic_spread_on_many_rows(figure):
         (150, 4, 5, 2),
         (1100, 4, 10, 3),
         (6000, 6, 14, 2),
-        pytest.param(1000, 20, 40, 2, marks=slow),
+        pytest.param(2000, 20, 40, 2, marks=slow),
         pytest.param(60_000, 6, 14, 2, marks=slow),
     ],
 )

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.base import clone
+from sklearn.datasets import make_friedman1
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
@@ -15,6 +16,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 import pvcore
 from pvcore.learn import coverage
+from pvcore.learn.base import seeded_clone
 
 SMALL_NETWORK = pvcore.MLPRegressor(5, max_iter=40)
 MODELS = {
@@ -71,6 +73,15 @@ def test_intervals_are_honest_and_follow_the_input(model):
     assert np.abs(distribution.mean() - model.predict(new)).mean() < 0.05 * y.std()
     far = distribution.prob_above(distribution.quantile(1 - 1e-15) + 5 * distribution.std())
     assert ((far > 0) & (far < 1e-15)).mean() > 0.9
+
+
+@pytest.mark.parametrize("name", ["grnn", "lm", "adam"])
+def test_intervals_are_honest_on_a_table_that_could_be_learnt_by_heart(name):
+    X, y = make_friedman1(1000, n_features=8, noise=1, random_state=0)
+    tables = enumerate(np.arange(500).reshape(-1, 25))
+    fits = (seeded_clone(MODELS[name], seed, 1).fit(X[rows], y[rows]) for seed, rows in tables)
+    shares = [coverage(y[500:], *fit.predict_distribution(X[500:]).interval(0.9)) for fit in fits]
+    assert 0.86 < np.mean(shares) < 0.96
 
 
 def test_the_thread_count_changes_nothing(model):

@@ -62,7 +62,8 @@ def test_quantiles_run_straight_in_logits_between_levels_however_they_crowd(seed
     expected = [np.interp(*map(special.logit, (asked, levels)), np.sort(row)) for row in values]
     distribution = Quantiles(levels, values)
     np.testing.assert_allclose(distribution.quantile(asked), expected, atol=1e-9)
-    np.testing.assert_allclose(distribution.quantile_by_row([asked] * 3), expected, atol=1e-9)
+    by_row = np.tile(special.logit(asked), (3, 1))
+    np.testing.assert_allclose(distribution.at_logits(by_row), expected, atol=1e-9)
     for level, x in zip(asked, np.transpose(expected), strict=True):
         np.testing.assert_allclose(distribution.prob_below(x), level)
 

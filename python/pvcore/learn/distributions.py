@@ -57,10 +57,6 @@ class Distribution(ABC):
         values = self._value(self._score_of(wanted.ravel()))
         return values if wanted.ndim else values[:, 0]
 
-    def quantile_by_row(self, levels: ArrayLike) -> Floats:
-        """Rows × k values for rows × k levels, such as the draws of a copula."""
-        return self._value(self._score_of(check_levels(levels)))
-
     def interval(self, level: float = 0.9) -> tuple[Floats, Floats]:
         """The lower and upper bounds of the central interval that holds this probability."""
         score = self._score_of((1 - check_levels(level, "level")) / 2)

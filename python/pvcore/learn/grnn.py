@@ -13,11 +13,13 @@ from pvcore.learn import scaling
 from pvcore.learn.base import Regressor
 from pvcore.learn.calibration import MOST_ROWS, ErrorCalibration
 from pvcore.learn.distributions import Distribution
+from pvcore.learn.folds import shuffled_folds
 from pvcore.learn.rows import DistinctRows
 
 _NARROWEST = 1e-18  # only the nearest row counts long before this
 _SEARCHED = (1e-4, 100)
 _FIRST_TRIES = (0.01, 0.03, 0.1, 0.3, 1.0)
+_ROWS_PER_SPREAD = 25  # with fewer, the search flatters the errors that it minimises
 
 
 class GRNNRegressor(Regressor):
@@ -49,7 +51,9 @@ class GRNNRegressor(Regressor):
 
         X_judged, y_judged = table.sample.X[-MOST_ROWS:], table.sample.y[-MOST_ROWS:]
         mean, *cues = _cues(core.moments(*model, X_judged, y_judged, threads))
-        self.calibration_ = ErrorCalibration.fit(y_judged - mean, mean, *cues, X_judged)
+        tuned_on_few = given is None and 2 < len(y_judged) < _ROWS_PER_SPREAD * inputs.shape[1]
+        errors = y_judged - (table.untuned_means(X_judged, y_judged) if tuned_on_few else mean)
+        self.calibration_ = ErrorCalibration.fit(errors, mean, *cues, X_judged)
         return self
 
     def predict(self, X: ArrayLike) -> Floats:
@@ -122,6 +126,14 @@ class _Table:
             options={"maxfun": 60, "ftol": 1e-4, "gtol": 1e-3},
         )
         return np.exp(found.x)
+
+    def untuned_means(self, X: Floats, y: Floats) -> Floats:
+        """Leave-one-out predictions for some of the rows, each by spreads chosen without it."""
+        means = np.empty(len(y))
+        for train, test in shuffled_folds(X, y, 5, 0):
+            model = self.arranged(_Table(X[train], y[train], self.threads).best_spread())
+            means[test] = core.moments(*model, X[test], y[test], self.threads)[:, 0]
+        return means
 
 
 def _cues(moments: Floats) -> tuple[Floats, Floats, Floats]:

@@ -72,13 +72,17 @@ class MLPRegressor(Regressor):
         sample_weight = match_rows(X, sample_weight, "sample_weight")
         rows = DistinctRows.of(*self._training_data(X, y), sample_weight, threads)
         weights = rows.hold_out(self._held_out_count(len(rows)), np.random.default_rng(seed))
-        training = self.trainer().train(rows, weights, seed, threads, alone=True)
+        trainer = self.trainer()
+        training = trainer.train(rows, weights, seed, threads, alone=True)
         self.networks_ = training.networks
         self.loss_curve_, self.validation_curve_ = training.losses[0], training.held_out_losses[0]
         self.n_iter_ = len(self.loss_curve_)
 
-        judged = np.flatnonzero(~np.isnan(training.honest[0, :, 0]))
-        honest, inputs, actual = training.honest[0, judged], rows.X[judged], rows.y[judged]
+        honest, held_out = training.honest[0], np.count_nonzero(weights == 0)
+        if self._too_few_to_judge(len(rows), held_out):
+            honest = trainer.out_of_fold(rows, seed, threads)
+        judged = np.flatnonzero(~np.isnan(honest[:, 0]))
+        honest, inputs, actual = honest[judged], rows.X[judged], rows.y[judged]
         self.calibration_: ErrorCalibration | LevelCalibration
         if self.quantiles is None:
             # A leave-one-out output leans away from its row's target, so is no fair cue.
@@ -138,6 +142,12 @@ class MLPRegressor(Regressor):
         if self.solver == "lm" and (not self.early_stopping or rows < 50):
             return 0
         return min(rows * 3 // 20, MOST_ROWS // 2)
+
+    def _too_few_to_judge(self, rows: int, held_out: int) -> bool:
+        if self.solver == "adam":
+            return rows > 1 and held_out < 15
+        # Leaving a row out is far from linear for a network that can nearly learn them by heart.
+        return held_out == 0 and 1 < rows < 2 * self.networks_.weights.size
 
     def _inputs(self, X: ArrayLike) -> Floats:
         inputs = self._query(X, core_checks_finite=True)

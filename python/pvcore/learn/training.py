@@ -1,6 +1,6 @@
 """Training networks of one shape in the core. Needs no scikit-learn."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -8,6 +8,7 @@ from pvcore._arrays import Floats
 from pvcore._core import mlp as core
 from pvcore.learn import scaling
 from pvcore.learn.calibration import MOST_ROWS
+from pvcore.learn.folds import shuffled_folds
 from pvcore.learn.networks import Networks
 from pvcore.learn.rows import DistinctRows
 
@@ -75,3 +76,12 @@ class Trainer:
             [curve * unit for curve in held_out_losses],
             centre + scale * np.reshape(honest, (len(members), judged, shape[-1])),
         )
+
+    def out_of_fold(self, rows: DistinctRows, seed: int, threads: int) -> Floats:
+        """Judged rows × outputs, each from one of five networks that did not train on it."""
+        folds = shuffled_folds(rows.X, rows.y, 5, seed)
+        weights = np.tile(rows.weights / rows.weights.mean(), (len(folds), 1))
+        for member, (_, test) in zip(weights, folds, strict=True):
+            member[test] = 0
+        unpeeking = replace(self, early_stopping=False)
+        return np.nanmax(unpeeking.train(rows, weights, seed, threads).honest, axis=0)
