@@ -1,7 +1,7 @@
 """Whole processes, imports included. Each command races the script that a user would write:
 `pandas.read_csv`, then POT's `emd` or, for a small table, SciPy's `linprog`, and the result as CSV.
 The script for `learn-costs` uses the peer of the [cost learner](#cost-learning). On a small table
-nearly all of pvcore's time goes to starting Python and loading pandas, as the scripts must too.
+most of pvcore's time goes to starting Python and loading pandas, as the scripts must too.
 """
 
 import io
@@ -119,21 +119,23 @@ def test_share_of_pandas(figure, tmp_path):
 @slow
 @pytest.mark.parametrize(("shape", "decisions"), [((5, 8), 50), ((10, 20), 2000)])
 def test_learn_costs(race, tmp_path, shape, decisions):
-    plans, path = Operator(shape, 0.1, 24).decisions(decisions), tmp_path / "log.csv"
+    operator, path = Operator(shape, 0.1, 24), tmp_path / "log.csv"
+    plans = operator.decisions(decisions)
+    rows = np.array([f"plant {k}" for k in range(shape[0])])
+    columns = np.array([f"town {k}" for k in range(shape[1])])
     decision, row, column = plans.nonzero()
-    ends = {"from": [f"plant {k}" for k in row], "to": [f"town {k}" for k in column]}
-    log = {"decision": decision, **ends, "amount": 1000 * plans[decision, row, column]}
-    pd.DataFrame(log).to_csv(path, index=False)
+    log = {"decision": decision, "from": rows[row], "to": columns[column]}
+    pd.DataFrame(log).assign(amount=1000 * plans[plans > 0]).to_csv(path, index=False)
 
-    def close_costs(ours, theirs):
-        theirs = table_of(theirs)
-        ours = table_of(ours).loc[theirs.index, theirs.columns].to_numpy()
-        assert Operator(shape, 0, 0, theirs).error(ours) < 10
+    def decide_well(*outputs):
+        """The two may choose different methods, and so costs that differ but decide alike."""
+        for output in outputs:
+            assert operator.regret(table_of(output).loc[rows, columns].to_numpy()) < 1
 
     race(
         f"pvcore learn-costs, {shape[0]} × {shape[1]}, {decisions:,} decisions",
         partial(python, "-m", "pvcore", "learn-costs", path),
         {"pandas, SciPy and POT": partial(python, "-c", LEARN_COSTS, path)},
-        agree=close_costs,
+        agree=decide_well,
         rounds=1,
     )
