@@ -5,6 +5,7 @@ reach the same costs. The other peer is each method written with NumPy, SciPy an
 held-out decisions and number of steps, and on two threads also with its folds shared out by joblib.
 On a stream it refits as seldom as pvcore does; for the average it only adds to a sum, and neither
 checks nor stores flows.
+A peer that takes seconds gets two to four timings.
 """
 
 import copy
@@ -162,6 +163,7 @@ from pvcore.transport import CostLearner
 operator = Operator((50, 200), 0.05, 0)
 cost = CostLearner().fit(operator.decisions(1000)).cost_
 print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024, operator.regret(cost))
+A peer that takes seconds gets two to four timings.
 """
     run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
     megabytes, regret = map(float, run.stdout.split())

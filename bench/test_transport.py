@@ -222,6 +222,7 @@ def race_batch(race, case, threads, cost, supplies, demands, ties="any", target=
         peers.pot_loops(zip(costs, supplies, demands, strict=True), threads),
         agree=same_cost,
         target=target,
+        rounds=5 if threads == 1 else 2,  # Threads slow POT down, and the rounds with it.
     )
 
 
