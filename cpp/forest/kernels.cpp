@@ -10,11 +10,20 @@ using simd::load;
 using std::size_t;
 using Doubles = simd::Vector<double>;
 
-Cut cut_at(const NodeColumns& node, double share) {
-  Doubles lows = load(node.values), highs = lows;
-  for (size_t i = kLanes<double>; i < node.padded_size; i += kLanes<double>) {
-    lows = xsimd::min(lows, load(node.values + i));
-    highs = xsimd::max(highs, load(node.values + i));
+// By plain loads, as gather instructions are slow on many CPUs.
+template <size_t... lane>
+XSIMD_INLINE Doubles pick(const double* column, const std::uint32_t* rows,
+                          std::index_sequence<lane...>) {
+  return Doubles(column[rows[lane]]...);
+}
+
+Cut cut_at(const NodeColumns& node, const double* column, double share, double* values) {
+  Doubles lows(column[node.rows[0]]), highs = lows;
+  for (size_t i = 0; i < node.padded_size; i += kLanes<double>) {
+    const auto some = pick(column, node.rows + i, std::make_index_sequence<kLanes<double>>());
+    simd::store(values + i, some);
+    lows = xsimd::min(lows, some);
+    highs = xsimd::max(highs, some);
   }
   const double low = xsimd::reduce_min(lows), high = xsimd::reduce_max(highs);
   const double drawn = (1 - share) * low + share * high;
@@ -23,7 +32,7 @@ Cut cut_at(const NodeColumns& node, double share) {
   const Doubles zero(0.0);
   Doubles weight = zero, moment = zero, copies = zero;
   for (size_t i = 0; i < node.padded_size; i += kLanes<double>) {
-    const auto left = load(node.values + i) <= Doubles(threshold);
+    const auto left = load(values + i) <= Doubles(threshold);
     weight += xsimd::select(left, load(node.weights + i), zero);
     moment += xsimd::select(left, load(node.moments + i), zero);
     copies += xsimd::select(left, load(node.copies + i), zero);

@@ -19,9 +19,9 @@ struct Totals {
   double copies = 0;
 };
 
-// The rows of one node. The padding weighs nothing, and repeats a real row's value.
+// The rows of one node. Both `rows` and the totals are padded, with a real row that weighs nothing.
 struct NodeColumns {
-  const double* values;
+  const std::uint32_t* rows;
   const double* weights;
   const double* moments;
   const double* copies;
@@ -35,8 +35,9 @@ struct Cut {
 };
 
 struct Kernels {
-  // Cuts at `share` of the way from the lowest value to the highest.
-  Cut (*cut_at)(const NodeColumns& node, double share);
+  // Copies the node's `values` from a column, and cuts at `share` of the way from the lowest to the
+  // highest.
+  Cut (*cut_at)(const NodeColumns& node, const double* column, double share, double* values);
   // Sorts each column of a row-major matrix of `length` × kLists.
   void (*sort_lists)(std::int32_t* lists, std::size_t length);
   PVCORE_COMPILED_PER_SET(Kernels);

@@ -148,7 +148,7 @@ size_t BestSplitter::divide(const Node& node, const Split& split) {
 }
 
 RandomSplitter::RandomSplitter(const Table& table)
-    : table_(table), rows_(table.size + 1), spare_(table.size) {
+    : table_(table), rows_(table.size + 1), spare_(table.size), node_rows_(table.size + kPadding) {
   for (auto* buffer : {&values_, &best_values_, &weights_, &moments_, &copies_}) {
     buffer->resize(table.size + kPadding);
   }
@@ -161,10 +161,12 @@ void RandomSplitter::start(std::span<const bool> in_bag, size_t) {
 Totals RandomSplitter::enter(const Node& node) {
   Totals totals;
   for (size_t i = 0; const Index row : rows(node)) {
+    node_rows_[i] = row;
     totals.weight += weights_[i] = table_.masses[row].weight;
     totals.moment += moments_[i] = table_.masses[row].moment;
     totals.copies += copies_[i++] = table_.copies[row];
   }
+  std::fill_n(&node_rows_[node.size()], kPadding, node_rows_[0]);
   for (auto* buffer : {&weights_, &moments_, &copies_}) {
     std::fill_n(buffer->data() + node.size(), kPadding, 0.0);
   }
@@ -172,13 +174,9 @@ Totals RandomSplitter::enter(const Node& node) {
 }
 
 bool RandomSplitter::improve(const Node& node, Index input, Random& random, Split& best) {
-  const double* column = table_.column(input);
-  for (double* to = values_.data(); const Index row : rows(node)) *to++ = column[row];
-  std::fill_n(&values_[node.size()], kPadding, values_[0]);
-
-  const Cut cut = kernels_.cut_at({values_.data(), weights_.data(), moments_.data(), copies_.data(),
-                                   round_up(node.size(), kPadding)},
-                                  random.uniform());
+  const NodeColumns columns{node_rows_.data(), weights_.data(), moments_.data(), copies_.data(),
+                            round_up(node.size(), kPadding)};
+  const Cut cut = kernels_.cut_at(columns, table_.column(input), random.uniform(), values_.data());
   if (std::min(cut.left.copies, node.totals.copies - cut.left.copies) < table_.min_leaf) {
     // Draws that miss before any has hit are free, so that the first hit still meets a rival.
     return !cut.constant && best.found();

@@ -79,7 +79,7 @@ class RandomSplitter {
  private:
   const Table& table_;
   Kernels kernels_ = simd::kernels<Kernels>();
-  std::vector<Index> rows_, spare_;
+  std::vector<Index> rows_, spare_, node_rows_;
   Buffer<double> values_, best_values_, weights_, moments_, copies_;
 };
 

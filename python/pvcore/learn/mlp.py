@@ -78,7 +78,7 @@ class MLPRegressor(Regressor):
         self.loss_curve_, self.validation_curve_ = training.losses[0], training.held_out_losses[0]
         self.n_iter_ = len(self.loss_curve_)
 
-        honest, held_out = training.honest[0], np.count_nonzero(weights == 0)
+        honest, held_out = training.honest[0], int(np.sum(weights == 0))
         if self._too_few_to_judge(len(rows), held_out):
             honest = trainer.out_of_fold(rows, seed, threads)
         judged = np.flatnonzero(~np.isnan(honest[:, 0]))
