@@ -4,7 +4,8 @@ Each plant is fitted once, and forecast for the 3 to 12 months that follow. The 
 taken over the levels 0.05 to 0.95, on complete rows with the sun up at mid-interval. Its peer is
 the best there of LightGBM's quantile models and quantile-forest's two forests, each given a
 fitted physical model, the sun and neighbouring hours. GEFCom2014 (Hong et al. 2016) is scored as in
-the contest, with a fit for each month and zone on that zone's weather alone.
+the contest, with a fit for each month and zone on that zone's weather alone. For an
+unseen season, a plant is fitted on 90 days near one solstice, and forecast for 60 near the next.
 """
 
 import subprocess
@@ -21,6 +22,16 @@ from pvcore.learn.scores import coverage, pinball_loss
 
 LEVELS = np.arange(1, 20) / 20
 HALF_HOUR = pd.Timedelta(minutes=30)
+SOLSTICES = [
+    ("golden", "2012-12-21"),
+    ("golden", "2013-06-21"),
+    ("hebei01-forecast", "2018-12-01"),
+    ("hebei02-forecast", "2018-12-01"),
+    ("hebei06-forecast", "2018-12-01"),
+    ("hebei01-measured", "2018-12-01"),
+    ("hongkong-sq8", "2022-12-21"),
+    ("hongkong-sq8", "2023-06-21"),
+]
 
 
 def read(path):
@@ -108,6 +119,22 @@ def test_intervals_of_daily_energy(trials, figure):
     days = {name: trial.days_covered for name, trial in trials.items()}
     figure("90 % intervals of daily energy: mean of the plants", np.mean([*days.values()]), **band)
     figure("90 % intervals of daily energy on golden", days["golden"], **band)
+
+
+@pytest.mark.slow
+def test_a_season_half_a_year_from_any_seen(data, figure):
+    covered = {}
+    for name, solstice in SOLSTICES:
+        facts, site, *parts = split(data, name)
+        table, solstice = pd.concat(parts), pd.Timestamp(solstice, tz="UTC")
+        days = (table.index - solstice).days
+        train, test = table[abs(days) <= 45], table[abs(days - 182) <= 30]
+        trial = Trial(facts, site, test, forecast(site, train, test))
+        covered[name, solstice] = trial.covered.mean(), trial.days_covered
+    hours, days = np.mean([*covered.values()], axis=0)
+    band = {"at_least": 85, "at_most": 95, "unit": "%"}
+    figure("90 % intervals half a year from any season seen: hours", hours, **band)
+    figure("90 % intervals half a year from any season seen: days", days, **band)
 
 
 @pytest.mark.slow

@@ -140,7 +140,7 @@ def saved_models():
 def try_model(seed, folder):
     """The checksum is made right again, so that the damage reaches the checks behind it."""
     rng = random.Random(seed)
-    description, arrays = copy.deepcopy(rng.choice(saved_models()))
+    description, arrays, version = copy.deepcopy(rng.choice(saved_models()))
     if arrays and rng.random() < 0.7:
         name = rng.choice(sorted(arrays))
         arrays[name] = damaged_array(arrays[name], rng)
@@ -151,7 +151,7 @@ def try_model(seed, folder):
             del node[key]
     path = folder / "model.pvcore"
     path.unlink(missing_ok=True)
-    path.write_bytes(models.pack(description, arrays))
+    path.write_bytes(models.pack(description, arrays, version))
     # Changed weights are still a model, though its sums may overflow.
     with contextlib.suppress(ValueError), warnings.catch_warnings(action="ignore"):
         answers(pvcore.load(path))

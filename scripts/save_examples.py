@@ -15,6 +15,7 @@ import pandas as pd
 
 import pvcore
 from pvcore import pv, transport
+from pvcore.files.models import FORMAT
 
 FOLDER = Path(__file__).resolve().parents[1] / "tests" / "files" / "saved"
 
@@ -92,8 +93,9 @@ def main(names):
     FOLDER.mkdir(exist_ok=True)
     for name in names or EXAMPLES:
         model = EXAMPLES[name]()
-        pvcore.save(model, FOLDER / f"{name}.pvcore")
-        (FOLDER / f"{name}.json").write_text(json.dumps(answers(model).tolist()) + "\n")
+        stem = f"{name}-format-{FORMAT}"
+        pvcore.save(model, FOLDER / f"{stem}.pvcore")
+        (FOLDER / f"{stem}.json").write_text(json.dumps(answers(model).tolist()) + "\n")
 
 
 if __name__ == "__main__":

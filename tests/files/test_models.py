@@ -14,7 +14,7 @@ from sklearn.linear_model import Ridge
 import pvcore
 from pvcore import pv
 from pvcore.files import classes, models
-from scripts.save_examples import EXAMPLES, FOLDER, answers, table
+from scripts.save_examples import EXAMPLES, FOLDER, answers, plant, table
 
 
 @pytest.fixture
@@ -34,11 +34,20 @@ def test_a_loaded_model_answers_bit_for_bit_the_same(path, name):
     assert path.read_bytes() == first
 
 
-@pytest.mark.parametrize("name", EXAMPLES)
+@pytest.mark.parametrize("name", sorted(path.stem for path in FOLDER.glob("*.json")))
 def test_files_of_earlier_versions_still_give_their_answers(name):
     expected = json.loads((FOLDER / f"{name}.json").read_text())
     loaded = pvcore.load(FOLDER / f"{name}.pvcore")
     np.testing.assert_allclose(answers(loaded), expected, rtol=1e-4, atol=1e-6)
+
+
+def test_a_plant_of_format_1_keeps_its_doubts_about_an_unseen_season(path):
+    pvcore.save(pvcore.load(FOLDER / "PlantModel.pvcore"), path)
+    forecast = pvcore.load(path).predict(plant()[0][:24].shift(freq="100D"))
+    found = [*forecast.to_frame().iloc[10], *forecast.energy().to_frame().iloc[0]]
+    np.testing.assert_allclose(
+        found, [4.05246, 2.85497, 4.08691, 5.08704, 29.6752, 23.1402, 29.721, 36.0342], rtol=1e-4
+    )
 
 
 def test_the_table_of_classes_is_that_of_the_classes_that_check_their_state():
@@ -120,7 +129,7 @@ def test_no_truncation_and_no_changed_byte_loads(path):
 
 def test_a_newer_format_is_refused(path, monkeypatch):
     with monkeypatch.context() as future:
-        future.setattr(models, "FORMAT", 2)
+        future.setattr(models, "FORMAT", 3)
         pvcore.save(pv.Site(1, 2), path)
     with pytest.raises(ValueError, match="newer pvcore"):
         pvcore.load(path)
@@ -147,19 +156,19 @@ def test_a_pickle_is_not_run(path):
     ],
 )
 def test_a_made_up_description_is_refused(path, description, cause):
-    path.write_bytes(models.pack(description, {}))
+    path.write_bytes(models.pack(description, {}, models.FORMAT))
     with pytest.raises(ValueError, match=cause):
         pvcore.load(path)
 
 
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_impossible_shapes_and_indices_are_refused_despite_a_valid_checksum(path, name):
-    description, arrays = models.unpack(FOLDER / f"{name}.pvcore")
+    description, arrays, version = models.unpack(FOLDER / f"{name}.pvcore")
     expected = answers(pvcore.load(FOLDER / f"{name}.pvcore"))
 
     def load_with(key, array):
         path.unlink(missing_ok=True)
-        path.write_bytes(models.pack(description, arrays | {key: array}))
+        path.write_bytes(models.pack(description, arrays | {key: array}, version))
         return pvcore.load(path)
 
     for key, array in arrays.items():

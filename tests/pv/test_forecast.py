@@ -8,7 +8,7 @@ from scipy import special, stats
 
 from pvcore import pv
 from pvcore.pv.periods import Timeline
-from pvcore.pv.persistence import TIMESCALES, Persistence
+from pvcore.pv.persistence import TIMESCALES, Copula, Persistence
 
 HOUR = pd.Timedelta(hours=1)
 SITE = pv.Site(48.2, 16.4, "Europe/Vienna")
@@ -17,11 +17,12 @@ LEVELS = special.ndtr(np.linspace(-4, 4, 81))
 PERSISTENCE = Persistence(np.array([0.3, 0, 0.4, 0, 0.3, 0]))
 
 
-def normal_forecast(times=TIMES, mean=10.0, top=np.inf):
+def normal_forecast(times=TIMES, mean=10.0, top=np.inf, lasting=0.0):
     """Every row is normal with deviation 1, so that totals are known in closed form."""
     quantiles = np.broadcast_to(mean, len(times))[:, None] + special.ndtri(LEVELS)
     timeline = Timeline(SITE, times, times, times + HOUR)
-    return pv.Forecast(timeline, LEVELS, quantiles, np.full(len(times), top), PERSISTENCE)
+    copula = Copula(PERSISTENCE, np.array((times - TIMES[0]) / HOUR), np.full(len(times), lasting))
+    return pv.Forecast(timeline, LEVELS, quantiles, np.full(len(times), top), copula)
 
 
 def correlation(hours):
@@ -59,14 +60,17 @@ def test_a_series_of_thresholds_is_matched_by_label():
         normal_forecast(TIMES[:2]).prob_below(pd.Series([8.0, 10.0]))
 
 
-def test_scenarios_are_correlated_by_time_and_not_by_position():
+@pytest.mark.parametrize("lasting", [0, 0.3])
+def test_scenarios_are_correlated_by_time_and_not_by_position(lasting):
     hours = np.array([30, 0, 1, 3, 100, 1])
-    scenarios = normal_forecast(TIMES[hours]).sample(20_000)
-    np.testing.assert_allclose(np.cov(scenarios), correlation(hours[:, None] - hours), atol=0.04)
+    scenarios = normal_forecast(TIMES[hours], lasting=lasting).sample(80_000)
+    expected = lasting + (1 - lasting) * correlation(hours[:, None] - hours)
+    np.testing.assert_allclose(np.cov(scenarios), expected, atol=0.04)
 
 
 def test_the_copula_is_recovered_from_its_own_draws():
-    scores = PERSISTENCE.paths(np.arange(60_000.0)).draw(1, np.random.default_rng(0))[:, 0]
+    copula = Copula(PERSISTENCE, np.arange(60_000.0), np.zeros(60_000))
+    scores = copula.draw(1, np.random.default_rng(0))[:, 0]
     scores[np.arange(len(scores)) % 24 < 10] = np.nan
     shares, lags = Persistence.fit(scores, np.ones(len(scores)), 1).shares, np.array([1, 3, 24, 72])
     fitted = np.exp(-lags[:, None] / TIMESCALES) @ shares

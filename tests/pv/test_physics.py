@@ -56,6 +56,21 @@ def test_a_tracker_is_told_from_a_fixed_plane():
     assert np.abs(physics.predict(SITE, USUAL, HOUR) - power).mean() < 0.06 * power.mean()
 
 
+@pytest.mark.parametrize("cover", [0.45, 0.6])
+def test_rows_that_shade_each_other_are_found(cover):
+    weather, power = simulate(SITE, "2021-08-01", 200)
+    sun = pvlib.solarposition.get_solarposition(power.index + HOUR / 2, 45, 10)
+    angles = sun["zenith"].to_numpy(), sun["azimuth"].to_numpy()
+    shaded = pvlib.shading.shaded_fraction1d(*angles, 90, 30, collector_width=cover, pitch=1)
+    beam = pvlib.irradiance.beam_component(30, 180, *angles, weather["dni"])
+    lost = (beam * (1 - (1 - shaded) ** 2) / weather["poa_global"]).fillna(0)
+    weather = weather[["ghi", "temp_air"]]
+    physics = fit_physics(SITE, weather, power * (1 - lost), HOUR)
+    assert physics.cover == pytest.approx(cover, abs=0.05)
+    assert physics.tilt == pytest.approx(30, abs=3)
+    assert fit_physics(SITE, weather, power, HOUR).cover == 0
+
+
 def test_given_angles_are_kept():
     physics = fit_physics(pv.Site(45, 10, tilt=12, azimuth=200), USUAL, POWER, HOUR)
     assert (physics.tilt, physics.azimuth) == (12, 200)

@@ -26,6 +26,7 @@ _MODULES = {
     "pv.persistence": ["Persistence"],
     "pv.physics": ["Physics"],
     "pv.plant": ["Plant"],
+    "pv.seasons": ["Seasons"],
     "pv.sensor": ["Sensor"],
     "pv.site": ["Site"],
     "transport.learning.learner": ["CostLearner"],

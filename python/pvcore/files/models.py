@@ -13,7 +13,7 @@ import safetensors.numpy
 from pvcore.files.state import Builder, Describer
 from pvcore.files.writing import write_bytes
 
-FORMAT = 1
+FORMAT = 2  # a class whose state was different before has a `_from_format_1`
 
 # A file opens with eight bytes of length, then this. The checksum is of the whole file, with zeros
 # in its own place.
@@ -33,29 +33,29 @@ def save(model: object, path: str | os.PathLike[str]) -> None:
         raise ValueError("save takes the model first, and then the path")
     describer = Describer()
     description = describer.describe(model, "model")
-    write_bytes(pack(description, describer.arrays), path)
+    write_bytes(pack(description, describer.arrays, FORMAT), path)
 
 
 def load(path: str | os.PathLike[str]) -> Any:
     """Reads a model that `save` wrote. Nothing in the file is run, and all of it is checked."""
-    description, arrays = unpack(Path(path).expanduser())
+    description, arrays, version = unpack(Path(path).expanduser())
     try:
         with np.errstate(all="ignore"):
-            return Builder(arrays).build(description)
+            return Builder(arrays, version).build(description)
     # A model's own check assumes attributes of the right kinds, and fails in any way without them.
     except Exception as fault:
         cause = str(fault) if isinstance(fault, ValueError) else repr(fault)
         raise ValueError(f"{path} is not a valid model: {cause}") from fault
 
 
-def pack(description: Any, arrays: dict[str, np.ndarray]) -> bytes:
-    about = {"format": FORMAT, "sha256": _BLANK, "model": description}
+def pack(description: Any, arrays: dict[str, np.ndarray], version: int) -> bytes:
+    about = {"format": version, "sha256": _BLANK, "model": description}
     metadata = {"pvcore": json.dumps(about, separators=(",", ":"))}
     data = safetensors.numpy.save(arrays, metadata)
     return data.replace(_BLANK.encode(), hashlib.sha256(data).hexdigest().encode(), 1)
 
 
-def unpack(path: Path) -> tuple[Any, dict[str, np.ndarray]]:
+def unpack(path: Path) -> tuple[Any, dict[str, np.ndarray], int]:
     with path.open("rb") as stream:
         start = stream.peek()
         opening = _OPENING.match(start)
@@ -73,6 +73,7 @@ def unpack(path: Path) -> tuple[Any, dict[str, np.ndarray]]:
         raise ValueError(f"{path} is cut short or altered: its checksum does not match")
     try:
         header = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])
-        return json.loads(header["__metadata__"]["pvcore"])["model"], safetensors.numpy.load(data)
+        description = json.loads(header["__metadata__"]["pvcore"])["model"]
+        return description, safetensors.numpy.load(data), int(opening[1])
     except (safetensors.SafetensorError, ValueError, KeyError, TypeError, RecursionError) as fault:
         raise ValueError(f"{path} is not a valid model: {fault}") from fault

@@ -108,8 +108,9 @@ def _foreign(what: str, path: str) -> ValueError:
 class Builder:
     """Builds the value that a description stands for. Nothing in the description is run."""
 
-    def __init__(self, arrays: dict[str, np.ndarray]) -> None:
+    def __init__(self, arrays: dict[str, np.ndarray], version: int) -> None:
         self.arrays = arrays
+        self.version = version
 
     def build(self, node: Any) -> Any:
         match node:
@@ -124,7 +125,7 @@ class Builder:
             case {"type": "array" | "objects" | "scalar" | "RandomState"}:
                 return self._build_numpy(node)
             case {"type": str(name), "state": dict(state)}:
-                return _restore(class_named(name), self._members(state))
+                return _restore(class_named(name), self._members(state), self.version)
             case dict():
                 return self._build_pandas(node)
         return node
@@ -176,7 +177,9 @@ class Builder:
 _SCALARS = {np.dtype(code).name for code in "?bBhHiIqQefd"}
 
 
-def _restore(cls: type, state: dict[str, Any]) -> Any:
+def _restore(cls: type, state: dict[str, Any], version: int) -> Any:
+    if version == 1 and hasattr(cls, "_from_format_1"):
+        state = cls._from_format_1(state)
     hiding = [name for name in state if name.startswith("__") or callable(getattr(cls, name, None))]
     if hiding:
         raise ValueError(f"its {cls.__name__} has an attribute {hiding[0]!r}, which none can have")

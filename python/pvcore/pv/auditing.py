@@ -1,6 +1,7 @@
 """Did the plant produce what its weather should give?"""
 
 import copy
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -8,9 +9,10 @@ import pandas as pd
 from pvcore.pv.findings import runs
 from pvcore.pv.forecast import Forecast
 from pvcore.pv.history import History, Timing, prepare_history
-from pvcore.pv.levels import LEVELS
 from pvcore.pv.model import PlantModel
+from pvcore.pv.periods import Periods, periods_of
 from pvcore.pv.scoring import measured_energy
+from pvcore.pv.sky import sky_over
 
 TRIFLE = 0.02  # of a usual day's energy; a smaller loss is never flagged
 FROST = 1.0  # °C in the air; modules under a clear sky are colder
@@ -34,22 +36,24 @@ def audit(
     if not hasattr(model, "timing_"):
         raise ValueError("the model is not fitted: call fit on a healthy period first")
     history = prepare_history(model.site, weather, power, model.label)
-    if history.measured[history.has_weather].isna().all():
+    rows, measured = history.has_weather, history.measured.to_numpy()
+    if np.isnan(measured[rows]).all():
         raise ValueError("no row has both weather and power")
     on_time = copy.copy(model)  # the history's stamps are put right already
     on_time.timing_ = Timing(model.timing_.step, "start")
-    forecast = on_time.predict(history.weather[history.has_weather])
-    energy = forecast.energy("D")
+    forecast = on_time.predict(history.weather[rows])
+    periods, mean = periods_of(forecast.timeline, "D"), np.nan_to_num(forecast.mean().to_numpy())
+    energy, actual, probability = _judge(forecast, periods, measured[rows], mean)
     lower, expected, upper = energy.quantile([0.05, 0.5, 0.95]).to_numpy().T
-    actual = pd.Series(measured_energy(forecast, history.measured), energy.index)
     days = np.flatnonzero(np.isfinite(expected))
     if not len(days):
         raise ValueError("no whole day has both weather and power")
-    if actual.sum() > WRONG_UNIT * np.nansum(upper) > 0:
+    if np.nansum(actual) > WRONG_UNIT * np.nansum(upper) > 0:
         raise ValueError("power is far above anything that the model expects: it must be in kW")
-    probability = energy.prob_between(-1.0, actual)
-    if "temp_air" in history.weather:
-        probability = probability.clip(lower=_after_the_thaw(model, forecast, history))
+    if (late := _after_the_thaw(model, history, periods, mean)).any():
+        halves = replace(periods, hours=periods.hours.where(late))
+        second_half = _judge(forecast, halves, measured[rows], mean)[2]
+        probability = np.maximum(probability, np.nan_to_num(second_half))
     flagged = (probability < level) & (expected - actual > TRIFLE * expected[days].mean())
     columns = {
         "expected": expected,
@@ -60,30 +64,35 @@ def audit(
         "lower": lower,
         "upper": upper,
     }
-    return pd.DataFrame(columns).iloc[days[0] : days[-1] + 1].rename_axis("day")
+    return pd.DataFrame(columns, energy.index.rename("day"))[days[0] : days[-1] + 1]
 
 
-def _after_the_thaw(model: PlantModel, forecast: Forecast, history: History) -> np.ndarray:
-    """The probability of the second half alone of each day that may have snow; 0 for others.
+def _judge(
+    forecast: Forecast, periods: Periods, measured: np.ndarray, mean: np.ndarray
+) -> tuple[Forecast, np.ndarray, np.ndarray]:
+    """Each period's forecast of energy, its measured kWh, and the probability of so little."""
+    energy, actual = forecast.energy_in(periods), measured_energy(periods, measured, mean)
+    probability = energy.prob_between(-1.0, np.nan_to_num(actual)).to_numpy()
+    return energy, actual, np.where(np.isnan(actual), np.nan, probability)
+
+
+def _after_the_thaw(
+    model: PlantModel, history: History, days: Periods, mean: np.ndarray
+) -> np.ndarray:
+    """Which rows with weather lie in the second half of a day that may have snow.
 
     Snow covers a healthy plant's morning and then slides off, which a fault does not.
     """
-    expected = forecast.mean().fillna(0)
-    dates = expected.index.tz_localize(None).normalize()
-    days = expected.groupby(dates)
-    weather = history.weather.loc[expected.index]
-    clear = model.plant_.clear_physics.predict(model.site, weather[[]], history.step)
-    frost = weather["temp_air"].groupby(dates).min() < FROST
-    snowfall = frost & (days.sum() < OVERCAST * pd.Series(clear).groupby(dates).sum())
-    snow = frost & (snowfall | snowfall.shift(1, fill_value=True))
-    late = (days.cumsum() - expected / 2 > days.transform("sum") / 2) & snow[dates].to_numpy()
-    quantiles = forecast.quantile(LEVELS).mul(late, axis=0).to_numpy()
-    top = np.full(len(late), np.inf)
-    half = Forecast(forecast.timeline, LEVELS, quantiles, top, model.persistence_, model.seed_)
-    energy = half.energy("D")
-    actual = measured_energy(half, history.measured[late.index] * late)
-    probability = energy.prob_between(-1.0, pd.Series(actual, energy.index))
-    return probability.where(energy.mean() > 0).fillna(0).to_numpy()
+    if "temp_air" not in history.weather:
+        return np.zeros(len(mean), bool)
+    rows, hours, day = history.has_weather, days.hours, days.hours.targets
+    frost = hours @ (history.weather["temp_air"].to_numpy()[rows] < FROST) > 0
+    clear = model.plant_.clear_physics.power(sky_over({}, history.sun))[rows]
+    daily = hours @ mean
+    snowfall = frost & (daily < OVERCAST * (hours @ clear))
+    snow = frost & (snowfall | np.append(True, snowfall[:-1])) & (daily > 0)
+    energy = hours.values * mean
+    return (np.cumsum(energy) - energy / 2 > (np.cumsum(daily) - daily / 2)[day]) & snow[day]
 
 
 def losses(days: pd.DataFrame) -> pd.DataFrame:

@@ -1,15 +1,15 @@
 """The slow wander of a plant's yield: dust, haze, a forecast's seasonal bias."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
+from pvcore.pv.seasons import YEAR, Seasons, days_from
 from pvcore.pv.windows import around, moving_median
 
 SMOOTHING = 7.0  # days
 MEMORY = 180.0  # days in which the last level fades back to the usual one
-UNSEEN_WANDER = 0.0012  # of the output, for each day away from a season seen
-YEAR = 365
 SPELL = 5  # days; a shorter run of odd ones, as of snow, says nothing of the level
 
 
@@ -20,11 +20,11 @@ class Drift:
     last_day: float
     last_level: float
     spread: float  # of the past levels
-    seen: np.ndarray  # whether each day of the year is in the history
+    seasons: Seasons
 
     @classmethod
     def fit(
-        cls, days: np.ndarray, output: np.ndarray, expected: np.ndarray
+        cls, days: np.ndarray, output: np.ndarray, expected: np.ndarray, latitude: float
     ) -> tuple["Drift", np.ndarray]:
         """The drift, and the level at each of these rows."""
         _, day = np.unique(days, return_inverse=True)
@@ -33,22 +33,22 @@ class Drift:
         actual, usual = (_smoothed(x) for x in (yields * weights, weights))
         levels = np.log(np.clip(actual / usual, 0.25, 4))
         levels -= np.average(levels, weights=weights)
-        seen = np.bincount(_day_of_year(days), minlength=YEAR) > 0
-        return cls(float(days[-1]), float(levels[-1]), float(levels.std()), seen), levels[day]
+        seasons = Seasons.fit(days, latitude)
+        return cls(float(days[-1]), float(levels[-1]), float(levels.std()), seasons), levels[day]
 
     def ahead(self, days: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The expected level on these days, and its standard deviation."""
         kept = np.exp(-np.abs(days - self.last_day) / MEMORY)
         return self.last_level * kept, self.spread * np.sqrt(1 - kept**2)
 
-    def strangeness(self, days: np.ndarray) -> np.ndarray:
-        """The further deviation, as a share of the output, in a season that the history lacks."""
-        seen, wanted = np.flatnonzero(np.tile(self.seen, 3)) - YEAR, _day_of_year(days)
-        after = np.searchsorted(seen, wanted)
-        return UNSEEN_WANDER * np.minimum(seen[after] - wanted, wanted - seen[after - 1])
+    @staticmethod
+    def _from_format_1(state: dict[str, Any]) -> dict[str, Any]:
+        """That had the days `seen`, and one rule for the others."""
+        of_output = 0.0012 * days_from(state.pop("seen"))
+        return state | {"seasons": Seasons(of_output, *np.zeros((3, YEAR)))}
 
     def _check_state(self) -> None:
-        if self.seen.shape != (YEAR,) or self.seen.dtype != bool or not self.seen.any():
+        if not isinstance(self.seasons, Seasons):
             raise ValueError("the seasons that the model has seen are malformed")
         if not np.isfinite([self.last_day, self.last_level, self.spread]).all():
             raise ValueError("the drift of the plant's yield is not a finite number")
@@ -57,7 +57,3 @@ class Drift:
 def _smoothed(daily: np.ndarray) -> np.ndarray:
     offsets = np.arange(-4 * SMOOTHING, 4 * SMOOTHING + 1) / SMOOTHING
     return np.einsum("k,kd", np.exp(-(offsets**2) / 2), around(daily, len(offsets), "constant"))
-
-
-def _day_of_year(days: np.ndarray) -> np.ndarray:
-    return (days % 365.2425).astype(int) % YEAR

@@ -1,7 +1,7 @@
 """What a plant will produce, and how sure that is."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 import pandas as pd
@@ -9,10 +9,10 @@ from numpy.typing import ArrayLike
 
 from pvcore.learn.distributions import RandomState
 from pvcore.pv.bounded import Bounded
-from pvcore.pv.levels import level_of, widened
-from pvcore.pv.periods import Timeline, periods_of
-from pvcore.pv.persistence import Persistence
-from pvcore.pv.scenarios import SCENARIOS, Summands, batches, check_count
+from pvcore.pv.levels import level_of, score_of, widened
+from pvcore.pv.periods import Periods, Timeline, periods_of
+from pvcore.pv.persistence import Copula
+from pvcore.pv.scenarios import SCENARIOS, Summands, check_count
 from pvcore.pv.weights import Weights
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ class Forecast:
         levels: np.ndarray,
         quantiles: np.ndarray,
         top: np.ndarray,
-        dependence: Persistence | np.ndarray,
+        dependence: Copula | np.ndarray,
         seed: int = 0,
         unit: str = "kW",
         flicker: np.ndarray | None = None,
@@ -48,23 +48,30 @@ class Forecast:
         self._known = ~np.isnan(quantiles).any(axis=1)
         quantiles = np.where(self._known[:, None], quantiles, 0)
         self._distribution = self._in_totals = Bounded(levels, quantiles, top)
-        self._flicker = flicker
+        self.flicker = flicker
         if flicker is not None:
-            self._distribution = Bounded(levels, widened(quantiles, flicker), top)
+            self._distribution = Bounded(levels, widened(quantiles, flicker, score_of(levels)), top)
         self._top = top
         self._dependence = dependence
         self._seed = seed
 
     @classmethod
     def from_scenarios(
-        cls, timeline: Timeline, scenarios: np.ndarray, top: ArrayLike = np.inf, unit: str = "kW"
+        cls,
+        timeline: Timeline,
+        scenarios: np.ndarray,
+        top: ArrayLike = np.inf,
+        unit: str = "kW",
+        flicker: np.ndarray | None = None,
     ) -> "Forecast":
         """From rows × n equally likely scenarios, none of which can exceed `top`."""
         ordered = np.sort(scenarios, axis=1)
         ranks = np.rint(SCENARIO_LEVELS * (scenarios.shape[1] - 1)).astype(int)
         quantiles = np.where(np.isnan(ordered[:, -1:]), np.nan, ordered[:, ranks])
         tops = np.broadcast_to(np.asarray(top, float), len(scenarios))
-        return cls(timeline, SCENARIO_LEVELS, quantiles, tops, scenarios, unit=unit)
+        return cls(
+            timeline, SCENARIO_LEVELS, quantiles, tops, scenarios, unit=unit, flicker=flicker
+        )
 
     @property
     def index(self) -> pd.Index:
@@ -127,31 +134,19 @@ class Forecast:
         """
         n = check_count(n, "n")
         rng = np.random.default_rng(self._seed if random_state is None else random_state)
-        if isinstance(self._dependence, Persistence):
+        if isinstance(self._dependence, Copula):
             spans, _, interval = self.timeline.distinct
             dated = np.flatnonzero(interval >= 0)
             copies = Weights(dated, interval[dated], np.ones(len(dated)), (len(self), len(spans)))
-            values = self._draw(self._dependence, copies, n, rng)
+            values = self.summands(copies).draw(n, rng)
         else:
             stored = self._dependence.shape[1]
             values = self._dependence[:, rng.choice(stored, n, replace=n > stored)]
-        if self._flicker is not None:
-            values += self._flicker[:, None] * rng.standard_normal(values.shape)
+        if self.flicker is not None:
+            values += self.flicker[:, None] * rng.standard_normal(values.shape)
             values = values.clip(0, self._top[:, None])
         values[~self._known] = np.nan
         return pd.DataFrame(values, self.index, copy=False)
-
-    def summands(self, weights: Weights) -> Summands:
-        """For scenarios of totals × the distinct intervals. A row without weather counts as 0."""
-        rows = self.timeline.distinct[1]
-        varies = self._in_totals.table[rows, -1] > 0
-        hours, table = self.timeline.error_hours(rows[varies]), self._in_totals.table[rows[varies]]
-        return Summands(hours, table, weights.from_sources(varies))
-
-    @property
-    def has_weather(self) -> np.ndarray:
-        """For each of the distinct intervals, whether it has a forecast."""
-        return self._known[self.timeline.distinct[1]]
 
     def energy(self, period: str = "D") -> "Forecast":
         """A forecast of the kWh in each local period: "h", "D", "W", "MS" or another of pandas'.
@@ -160,14 +155,7 @@ class Forecast:
         """
         if self.unit != "kW":
             raise ValueError("this is a forecast of energy already; ask the forecast of power")
-        periods, hours, whole = periods_of(self.timeline, period)
-        rows, rng = self.timeline.distinct[1], np.random.default_rng(self._seed)
-        if isinstance(self._dependence, Persistence):
-            totals = self._draw(self._dependence, hours, SCENARIOS, rng)
-        else:
-            totals = hours @ self._dependence[rows]
-        totals[~whole | (hours @ ~self.has_weather > 0)] = np.nan
-        return Forecast.from_scenarios(periods, totals, hours @ self._top[rows], "kWh")
+        return self.energy_in(periods_of(self.timeline, period))
 
     def plot(self, actual: pd.Series | None = None, ax: "Axes | None" = None) -> "Axes":
         """Draw the median with its 50 % and 90 % bands, and `actual` on the same times."""
@@ -175,15 +163,28 @@ class Forecast:
 
         return draw_fan(self, actual, ax)
 
-    def _draw(
-        self, copula: Persistence, weights: Weights, n: int, rng: np.random.Generator
-    ) -> np.ndarray:
-        """Totals × n scenarios."""
-        summands, totals = self.summands(weights), np.zeros((weights.shape[0], n))
-        paths = copula.paths(summands.hours)
-        for columns, draws in batches(n, len(summands.hours)):
-            summands.add(paths.draw(draws, rng), totals, columns)
-        return totals
+    # What audits, scores and fleets build on.
+
+    @property
+    def has_weather(self) -> np.ndarray:
+        """For each of the timeline's distinct intervals, whether it has a forecast."""
+        return self._known[self.timeline.distinct[1]]
+
+    def energy_in(self, periods: Periods) -> "Forecast":
+        hours, rows = periods.hours, self.timeline.distinct[1]
+        if isinstance(self._dependence, Copula):
+            totals = self.summands(hours).draw(SCENARIOS, np.random.default_rng(self._seed))
+        else:
+            totals = hours @ self._dependence[rows]
+        totals[~periods.whole | (hours @ ~self.has_weather > 0)] = np.nan
+        return Forecast.from_scenarios(periods.timeline, totals, hours @ self._top[rows], "kWh")
+
+    def summands(self, weights: Weights) -> Summands:
+        """For scenarios of totals × the distinct intervals. A row without weather counts as 0."""
+        rows, table = self.timeline.distinct[1], self._in_totals.table
+        drawn = (table[rows, -1] > 0) & (np.bincount(weights.sources, minlength=len(rows)) > 0)
+        copula = cast(Copula, self._dependence)[rows[drawn]]
+        return Summands(copula, table[rows[drawn]], weights.from_sources(drawn))
 
     def _probability(self, method: Callable[..., np.ndarray], *thresholds: ArrayLike) -> pd.Series:
         """NaN on the rows where a Series of thresholds has no value."""

@@ -45,7 +45,13 @@ class Learners:
 
     @classmethod
     def fit(
-        cls, rows: Features, output: np.ndarray, effort: float, seed: int, threads: int
+        cls,
+        rows: Features,
+        output: np.ndarray,
+        latitude: float,
+        effort: float,
+        seed: int,
+        threads: int,
     ) -> "Learners":
         """`effort` is the share of the full number of trees and networks to train."""
         rng = np.random.default_rng(seed)
@@ -57,7 +63,7 @@ class Learners:
         inputs = _inputs(rows, baseline)
         bounds = _bounds(inputs)
         inputs = _tamed(inputs, bounds)
-        drift, levels = Drift.fit(rows.days, output, baseline)
+        drift, levels = Drift.fit(rows.days, output, baseline, latitude)
         steady = output * np.exp(-FOLLOWS[:, None] * levels)
         targets = (steady - LEANS[:, None] * baseline) / rows.scale
         forests = [
@@ -89,8 +95,7 @@ class Learners:
         steady = np.array(shares) * rows.scale[:, None] + LEANS[:, None, None] * baseline[:, None]
         level, doubt = FOLLOWS[:, None] * np.array(self.drift.ahead(rows.days))[:, None]
         median = steady[..., MIDDLE]
-        # An unseen season's dull hours may surprise as much as its bright ones.
-        unseen = self.drift.strangeness(rows.days) * (median + rows.scale - SCALE_FLOOR) / 2
+        unseen = self.drift.seasons.doubt(rows.days, steady, rows.scale - SCALE_FLOOR)
         quantiles = widened(steady * np.exp(level)[..., None], np.hypot(doubt * median, unseen))
         # Only physics may promise much more than the plant has ever given under as high a sun.
         top = self.record * np.maximum(rows.scale / self.brightest, 1)[:, None]

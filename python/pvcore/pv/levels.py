@@ -13,8 +13,13 @@ MIDDLE = len(LEVELS) // 2
 SCORES = score_of(LEVELS)
 
 
-def widened(quantiles: np.ndarray, deviation: np.ndarray) -> np.ndarray:
-    """About the quantiles that adding an independent normal error would give."""
-    median = quantiles[..., MIDDLE, None]
-    added = SCORES * deviation[..., None]
-    return median + np.sign(SCORES) * np.sqrt((quantiles - median) ** 2 + added**2)
+def widened(
+    quantiles: np.ndarray, deviation: np.ndarray, scores: np.ndarray = SCORES
+) -> np.ndarray:
+    """About the quantiles that adding an independent normal error would give.
+
+    Their `scores` are symmetric about that of the median.
+    """
+    median = quantiles[..., len(scores) // 2, None]
+    added = scores * deviation[..., None]
+    return median + np.sign(scores) * np.sqrt((quantiles - median) ** 2 + added**2)

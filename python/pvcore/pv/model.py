@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pvcore._progress import Progress
-from pvcore._threads import thread_count
+from pvcore._threads import one_blas_thread, thread_count
 from pvcore.learn.distributions import Quantiles
 from pvcore.pv.blend import Blend
 from pvcore.pv.forecast import Forecast
@@ -17,13 +17,13 @@ from pvcore.pv.history import Timing, prepare_history
 from pvcore.pv.learners import NAMES, Learners
 from pvcore.pv.levels import LEVELS, MIDDLE, score_of
 from pvcore.pv.periods import Timeline
-from pvcore.pv.persistence import Persistence
+from pvcore.pv.persistence import Copula, Persistence
 from pvcore.pv.physics import Physics
 from pvcore.pv.placing import Placement, place_weather
 from pvcore.pv.plant import Plant
 from pvcore.pv.site import Site
 from pvcore.pv.sky import Weather, columns_of
-from pvcore.pv.stamps import HOUR, duration, ticks
+from pvcore.pv.stamps import HOUR, TICK, duration, ticks
 from pvcore.pv.sun import Sun, sun_over
 from pvcore.pv.survey import Survey
 
@@ -71,7 +71,7 @@ class PlantModel:
     Attributes
     ----------
     physics_
-        The fitted `size`, `tilt`, `azimuth`, `temperature_loss` and inverter `limit`.
+        The fitted `size`, `tilt`, `azimuth`, `temperature_loss`, inverter `limit` and `cover`.
     weights_
         Each learner's share in the blend.
     findings_
@@ -102,6 +102,7 @@ class PlantModel:
     def __repr__(self) -> str:
         return f"PlantModel({self.site!r}, label={self.label!r})"
 
+    @one_blas_thread()
     def fit(
         self,
         weather: pd.DataFrame,
@@ -128,14 +129,16 @@ class PlantModel:
                 f"and a fit needs {FEWEST_DAYS}"
             )
 
-        cuts = _fold_cuts(day)
+        cuts, latitude = _fold_cuts(day), self.site.latitude
         folds = []
         for first, stop in pairwise(cuts):
-            learners = Learners.fit(features[:first], output[:first], FOLD_EFFORT, seed, threads)
+            learners = Learners.fit(
+                features[:first], output[:first], latitude, FOLD_EFFORT, seed, threads
+            )
             folds.append(learners.quantiles(features[first:stop], threads))
             if progress:
                 progress(len(folds), len(cuts))
-        learners = Learners.fit(features, output, 1.0, seed, threads)
+        learners = Learners.fit(features, output, latitude, 1.0, seed, threads)
         held = slice(cuts[0], None)
         quantiles, cues = np.hstack(folds), features.cues[held]
         blend = Blend.fit(quantiles, output[held], cues, (days - day[cuts[0]], days))
@@ -161,13 +164,13 @@ class PlantModel:
         placed = self._place(weather)
         quantiles = self._restore(placed, self._quantiles(placed.weather, placed.sun))
         steps, middles = ticks(placed.sun.starts), Spans(placed.starts, placed.ends).middles
-        moments = steps[np.searchsorted(steps, middles, "right") - 1]
-        timeline = Timeline(self.site, placed.index, placed.starts, placed.ends, moments=moments)
+        step = np.searchsorted(steps, middles, "right") - 1
+        timeline = Timeline(self.site, placed.index, placed.starts, placed.ends)
+        lasting = self.learners_.drift.seasons.lasting_on(placed.sun.dates[step])
+        copula = Copula(self.persistence_, steps[step] / (HOUR // TICK), lasting)
         top = np.full(len(quantiles), self.site.capacity or np.inf, float)
         flicker = None if placed.same_step else self._flicker(placed, quantiles[:, MIDDLE])
-        return Forecast(
-            timeline, LEVELS, quantiles, top, self.persistence_, self.seed_, flicker=flicker
-        )
+        return Forecast(timeline, LEVELS, quantiles, top, copula, self.seed_, flicker=flicker)
 
     def predict_physics(self, weather: pd.DataFrame) -> pd.Series:
         """The kW that the fitted physical model alone expects, on the rows of `weather`."""
@@ -186,6 +189,7 @@ class PlantModel:
             "mount": "single-axis tracker" if physics.tracking else None,
             "tilt (°)": self.site.tilt if no_angles else round(physics.tilt, 1),
             "azimuth (°)": self.site.azimuth if no_angles else round(physics.azimuth, 1),
+            "ground cover of shading rows": round(physics.cover, 2) or None,
             "temperature loss (%/°C)": round(100 * physics.temperature_loss, 2),
             "inverter limit (kW)": physics.limit and float(f"{physics.limit:.4g}"),
             **{f"weight of {name}": round(x, 2) for name, x in self.weights_.items()},

@@ -1,6 +1,6 @@
 """The rows of a forecast, and the calendar periods that they add up to."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -9,10 +9,10 @@ from pandas.tseries.frequencies import to_offset
 
 from pvcore.pv.grids import Spans
 from pvcore.pv.site import Site
-from pvcore.pv.stamps import TICK, from_ticks, ticks
+from pvcore.pv.stamps import HOUR, TICK, from_ticks, ticks
 from pvcore.pv.weights import Weights
 
-HOUR_TICKS = 3_600_000_000
+HOUR_TICKS = HOUR // TICK
 ALIASES = {"H": "h", "d": "D", "M": "MS", "Q": "QS", "Y": "YS"}  # spellings that pandas has dropped
 TWILIGHT = 15.0  # Wh/m² of clear sky that rows may leave out at dawn or dusk
 
@@ -26,13 +26,6 @@ class Timeline:
     starts: pd.DatetimeIndex
     ends: pd.DatetimeIndex
     others: tuple[Site, ...] = ()  # the further sites of a fleet, whose daylight counts too
-    # Ticks. Rows within one of a model's steps have the same, as they share its error.
-    moments: np.ndarray | None = field(default=None, kw_only=True)
-
-    def error_hours(self, rows: np.ndarray) -> np.ndarray:
-        """When the errors of `rows` arise, in hours from any origin."""
-        moments = Spans(self.starts, self.ends).middles if self.moments is None else self.moments
-        return moments[rows] / HOUR_TICKS
 
     @cached_property
     def distinct(self) -> tuple[Spans, np.ndarray, np.ndarray]:
@@ -43,8 +36,16 @@ class Timeline:
         return Spans(self.starts[rows], self.ends[rows]), rows, inverse - undated
 
 
-def periods_of(timeline: Timeline, period: str) -> tuple[Timeline, Weights, np.ndarray]:
-    """The local periods, periods × intervals of hours, and whether these span all daylight."""
+@dataclass(frozen=True)
+class Periods:
+    """Local calendar periods, and how a timeline's distinct intervals add up to them."""
+
+    timeline: Timeline
+    hours: Weights  # periods × intervals
+    whole: np.ndarray  # whether the intervals span each one's daylight
+
+
+def periods_of(timeline: Timeline, period: str) -> Periods:
     site = timeline.site
     spans = timeline.distinct[0]
     offset = _offset(period, float(np.median(spans.hours)))
@@ -64,7 +65,9 @@ def periods_of(timeline: Timeline, period: str) -> tuple[Timeline, Weights, np.n
     ordered = np.concatenate([ticks(spans.starts), ticks(holes.starts)])[order]
     last = np.concatenate([ticks(spans.ends), ticks(holes.ends)]).max()
     bounds = from_ticks(np.append(ordered, last)[np.append(0, np.cumsum(sizes))], site.tz)
-    return Timeline(site, labels, bounds[:-1][kept], bounds[1:][kept]), hours, ~missed[kept]
+    return Periods(
+        Timeline(site, labels, bounds[:-1][kept], bounds[1:][kept]), hours, ~missed[kept]
+    )
 
 
 def _offset(period: str, step_hours: float) -> pd.DateOffset:

@@ -1,6 +1,7 @@
 """How long a plant's errors last: the Gaussian copula that ties a forecast's rows together."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -49,15 +50,6 @@ class Persistence:
         shares[0] += self.shares[quick].sum()
         return Persistence(shares)
 
-    def paths(self, hours: np.ndarray) -> "Paths":
-        """At `hours`, which rise from any origin."""
-        shares, timescales = self.shares[:, None], TIMESCALES[:, None]
-        moves = np.diff(hours // (timescales / STEPS_PER_TIMESCALE), prepend=-np.inf) > 0
-        moved = np.maximum.accumulate(np.where(moves, hours, -np.inf), axis=1)
-        gaps = np.diff(moved, prepend=-np.inf) / timescales
-        kept = np.where(gaps < 10, np.exp(-gaps), 0)
-        return Paths(kept.astype(np.float32), np.sqrt(shares * (1 - kept**2)).astype(np.float32))
-
     def _check_state(self) -> None:
         shares = np.asarray(self.shares, float)
         if shares.shape != TIMESCALES.shape or not (
@@ -67,16 +59,36 @@ class Persistence:
 
 
 @dataclass(frozen=True)
-class Paths:
-    """Parts × times of Ornstein-Uhlenbeck steps: x[t] = kept[t] · x[t - 1] + gains[t] · shock."""
+class Copula:
+    """The errors of a forecast's rows, as correlated standard normal scores."""
 
-    kept: np.ndarray
-    gains: np.ndarray
+    persistence: Persistence
+    hours: np.ndarray  # when each arises, from any origin; rows within a model's step share one
+    lasting: np.ndarray  # the share of each one's variance that never fades
+
+    def __getitem__(self, rows: np.ndarray) -> "Copula":
+        return Copula(self.persistence, self.hours[rows], self.lasting[rows])
 
     def draw(self, n: int, rng: np.random.Generator) -> np.ndarray:
-        """Times × n standard normal scores."""
-        shocks = rng.standard_normal(n * np.count_nonzero(self.gains), np.float32)
-        return core.fade(self.kept, self.gains, shocks, n)
+        """Rows × n scores. The hours must rise."""
+        kept, gains = self._steps
+        shocks = rng.standard_normal(n * np.count_nonzero(gains), np.float32)
+        scores = core.fade(kept, gains, shocks, n)
+        if self.lasting.any():
+            lasting = self.lasting.astype(np.float32)[:, None]
+            scores *= np.sqrt(1 - lasting)
+            scores += np.sqrt(lasting) * rng.standard_normal(n, np.float32)
+        return scores
+
+    @cached_property
+    def _steps(self) -> np.ndarray:
+        """Parts × rows of both terms in x[t] = kept[t] · x[t - 1] + gains[t] · shock."""
+        shares, timescales = self.persistence.shares[:, None], TIMESCALES[:, None]
+        moves = np.diff(self.hours // (timescales / STEPS_PER_TIMESCALE), prepend=-np.inf) > 0
+        moved = np.maximum.accumulate(np.where(moves, self.hours, -np.inf), axis=1)
+        gaps = np.diff(moved, prepend=-np.inf) / timescales
+        kept = np.where(gaps < 10, np.exp(-gaps), 0)
+        return np.array([kept, np.sqrt(shares * (1 - kept**2))], np.float32)
 
 
 def _lagged_products(values: np.ndarray, count: int) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,9 +16,10 @@ CELL_WARMING = 0.03  # °C over the air for each W/m²
 USUAL_TEMPERATURE_LOSS = 0.004
 MOST_SLICES = 4000  # five parameters are settled long before this
 # How far each parameter is expected to lie from its first guess. It decides where history is short.
-SPREADS = {"size": 10.0, "tilt": 15.0, "azimuth": 30.0, "temperature_loss": 0.0005}
-# The shares of the misfit that an inverter's limit and a tracker must explain to be believed.
-CLIPPING_GAIN, TRACKING_GAIN = 0.03, 0.2
+SPREADS = {"size": 10.0, "tilt": 15.0, "azimuth": 30.0, "temperature_loss": 0.0005, "cover": 0.3}
+# The shares of the misfit that an inverter's limit, shade and a tracker must explain.
+CLIPPING_GAIN, SHADING_GAIN, TRACKING_GAIN = 0.03, 0.025, 0.2
+USUAL_COVER, DENSEST_COVER = 0.5, 0.8
 PLATEAU = 0.985  # of its top, which the output of a plant that clips often reaches
 
 
@@ -32,6 +33,7 @@ class Physics:
     temperature_loss: float  # the share of output lost for each °C
     limit: float | None  # kW at which the inverter clips, if it was seen to
     tracking: bool = False  # whether the modules turn from east to west; they then have no tilt
+    cover: float = 0.0  # the modules' area over the ground's, if rows were seen to shade each other
 
     def predict(self, site: Site, weather: pd.DataFrame, step: pd.Timedelta) -> np.ndarray:
         """Mean kW over each start-labelled interval: 0 at night, NaN where light is missing."""
@@ -40,13 +42,26 @@ class Physics:
 
     def power(self, sky: Sky) -> np.ndarray:
         """Mean kW over each interval of `sky`."""
-        light = sky.on_tracker if self.tracking else sky.on_plane(self.tilt, self.azimuth)
+        light = (
+            sky.on_tracker if self.tracking else sky.on_plane(self.tilt, self.azimuth, self.cover)
+        )
         warmth = sky.temp_air + CELL_WARMING * light - 25
         power = light * (self.size / 1000) * (1 - self.temperature_loss * warmth)
         return mean_of_slices(power.clip(0, self.limit))
 
+    @staticmethod
+    def _from_format_1(state: dict[str, Any]) -> dict[str, Any]:
+        return state | {"cover": 0.0}
+
     def _check_state(self) -> None:
-        numbers = [self.size, self.tilt, self.azimuth, self.temperature_loss, self.limit or 0]
+        numbers = [
+            self.size,
+            self.tilt,
+            self.azimuth,
+            self.temperature_loss,
+            self.limit or 0,
+            self.cover,
+        ]
         if not all(isinstance(x, int | float) and math.isfinite(x) for x in numbers):
             raise ValueError("the physical model holds a value that is not a finite number")
         if self.size <= 0:
@@ -82,31 +97,49 @@ def fit_to_sky(
 
     free = [name for name in ("size", "tilt", "azimuth", "temperature_loss") if name not in given]
     misfit = _Misfit(guess, sky, power, level)
-    best, cost = misfit.minimise(guess, free)
-    if sky.ghi.shape[1] == 1:  # longer intervals show neither a tracker's shape nor a plateau
+    fit = misfit.minimise(guess, free)
+    if sky.ghi.shape[1] == 1:  # longer intervals show no tracker's shape, shade or plateau
         if not given:
-            tracker = replace(best, tilt=0.0, azimuth=guess.azimuth, tracking=True)
-            tracker, its_cost = misfit.minimise(tracker, ["size", "temperature_loss"])
-            if its_cost < (1 - TRACKING_GAIN) * cost:
-                best, cost, free = tracker, its_cost, ["size", "temperature_loss"]
+            tracker = replace(fit.physics, tilt=0.0, azimuth=guess.azimuth, tracking=True)
+            fit = fit.unless(misfit.minimise(tracker, ["size", "temperature_loss"]), TRACKING_GAIN)
+        if not (in_plane or fit.physics.tracking) and level == 0.5:
+            shaded = misfit.minimise(replace(fit.physics, cover=USUAL_COVER), [*free, "cover"])
+            fit = (
+                fit.unless(shaded, SHADING_GAIN)
+                if 0 < shaded.physics.cover < DENSEST_COVER
+                else fit
+            )
         high, top = np.quantile(power[power > 0], [0.97, 0.99]).tolist()
         if high > PLATEAU * top:
-            clipped, its_cost = misfit.minimise(replace(best, limit=top), free)
-            best = clipped if its_cost < (1 - CLIPPING_GAIN) * cost else best
+            fit = fit.unless(
+                misfit.minimise(replace(fit.physics, limit=top), fit.free), CLIPPING_GAIN
+            )
+    best = fit.physics
     azimuth = best.azimuth + 180 * (best.tilt < 0)
     return replace(best, tilt=abs(best.tilt), azimuth=azimuth % 360)
+
+
+class _Fit(NamedTuple):
+    physics: Physics
+    free: list[str]
+    cost: float
+
+    def unless(self, rival: "_Fit", gain: float) -> "_Fit":
+        """This fit, unless the rival removes the share `gain` of its cost."""
+        return rival if rival.cost < (1 - gain) * self.cost else self
 
 
 class _Misfit:
     """Robust errors of a model, with a pull towards the first guess."""
 
     def __init__(self, guess: Physics, sky: Sky, power: np.ndarray, level: float) -> None:
-        self.guess, self.sky, self.power, self.level = guess, sky, power, level
+        self.guess = replace(guess, cover=USUAL_COVER)
+        self.sky, self.power, self.level = sky, power, level
         usual = np.median(np.abs(guess.power(sky) - power))
         self.noise = np.clip(usual, 0.005 * guess.size, 0.04 * guess.size)
 
-    def minimise(self, start: Physics, free: list[str]) -> tuple[Physics, float]:
-        """The best values of the `free` parameters, of which size is the first, and their cost."""
+    def minimise(self, start: Physics, free: list[str]) -> _Fit:
+        """The best values of the `free` parameters, of which size is the first."""
         spreads = np.array([SPREADS[name] for name in free])
         spreads[0] *= start.size
         centre = np.array([getattr(self.guess, name) for name in free])
@@ -125,4 +158,4 @@ class _Misfit:
 
         first = (np.array([getattr(start, name) for name in free]) - centre) / spreads
         offsets, cost = least_squares(residuals, first)
-        return model(offsets), cost
+        return _Fit(model(offsets), free, cost)

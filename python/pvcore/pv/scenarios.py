@@ -8,6 +8,7 @@ import numpy as np
 from pvcore._arrays import Floats
 from pvcore._core import plant as core
 from pvcore.pv.bounded import REACH
+from pvcore.pv.persistence import Copula
 from pvcore.pv.weights import Weights
 
 SCENARIOS = 1000  # behind a total; they pin the level of a 5 % quantile to 0.7 points
@@ -18,9 +19,16 @@ BATCH_CELLS = 2**18  # of scenarios drawn at once, to stay in the cache
 class Summands:
     """The rows of a forecast that can be other than 0, in order of time, and where they count."""
 
-    hours: Floats  # when their errors arise
+    copula: Copula
     table: Floats  # their values at evenly spaced scores
     weights: Weights  # totals × these rows
+
+    def draw(self, n: int, rng: np.random.Generator) -> Floats:
+        """Totals × n scenarios."""
+        totals = np.zeros((self.weights.shape[0], n))
+        for columns, draws in batches(n, len(self.table)):
+            self.add(self.copula.draw(draws, rng), totals, columns)
+        return totals
 
     def add(self, scores: np.ndarray, totals: Floats, columns: slice) -> None:
         """Adds to `columns` of totals × scenarios: first at `scores`, then at their opposites."""

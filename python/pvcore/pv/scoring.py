@@ -9,7 +9,7 @@ from pvcore.learn.scores import pinball_loss
 from pvcore.pv.findings import Finding
 from pvcore.pv.forecast import Forecast
 from pvcore.pv.grids import ratio
-from pvcore.pv.periods import periods_of
+from pvcore.pv.periods import Periods, periods_of
 from pvcore.pv.site import Site
 from pvcore.pv.stamps import DAY, HOUR
 from pvcore.pv.sun import sun_over
@@ -52,8 +52,9 @@ class Backtest:
         lit = sun_over(site, index, step).lit
         known = table[["actual", "mean"]].notna().all(axis=1)
         table["scored"] = known & (lit > np.where(spans.hours < 3, 0.5, 0))
-        days = forecast.energy("D").to_frame().drop(columns="mean")
-        days.insert(0, "actual", measured_energy(forecast, power))
+        periods = periods_of(forecast.timeline, "D")
+        days = forecast.energy_in(periods).to_frame().drop(columns="mean")
+        days.insert(0, "actual", measured_energy(periods, *table[["actual", "mean"]].to_numpy().T))
         return cls(site, table, forecast.quantile(LEVELS).iloc[rows].set_axis(index), days, [])
 
     @property
@@ -116,15 +117,12 @@ class Backtest:
         return scores
 
 
-def measured_energy(forecast: Forecast, power: pd.Series) -> np.ndarray:
-    """The kWh of each day of `forecast.energy("D")`, from kW labelled by its rows' starts.
+def measured_energy(periods: Periods, measured: np.ndarray, expected: np.ndarray) -> np.ndarray:
+    """The kWh of each period, from the kW measured and expected in its intervals.
 
-    A short gap is taken to have run like the rest of its day, and a long one gives NaN.
+    A short gap is taken to have run like the rest of its period, and a long one gives NaN.
     """
-    _, hours, whole = periods_of(forecast.timeline, "D")
-    spans, rows, _ = forecast.timeline.distinct
-    measured = power.reindex(spans.starts).to_numpy()
-    known, expected = np.isfinite(measured), np.nan_to_num(forecast.mean().to_numpy()[rows])
+    hours, known, expected = periods.hours, np.isfinite(measured), np.nan_to_num(expected)
     total = hours @ expected
     share = np.where(total > 0, ratio(hours @ (expected * known), total), hours @ known > 0)
-    return ratio(hours @ np.nan_to_num(measured), share * (whole & (share >= MEASURED)))
+    return ratio(hours @ np.nan_to_num(measured), share * (periods.whole & (share >= MEASURED)))

@@ -37,12 +37,21 @@ class Sky:
     def __getitem__(self, rows: np.ndarray) -> "Sky":
         return Sky(*(getattr(self, field.name)[rows] for field in fields(self)))
 
-    def on_plane(self, tilt: float, azimuth: float) -> np.ndarray:
-        """What passes the glass of a fixed module. Angles are in degrees."""
+    def on_plane(self, tilt: float, azimuth: float, cover: float = 0.0) -> np.ndarray:
+        """What passes the glass of fixed rows, whose area is `cover` times the ground's.
+
+        Angles are in degrees.
+        """
         lean, facing = math.sin(math.radians(tilt)), math.radians(azimuth)
         flat = math.cos(math.radians(tilt))
         towards = math.sin(facing) * self.east + math.cos(facing) * self.north
-        return self._through_glass(lean * towards + flat * self.up, flat)
+        incidence = lean * towards + flat * self.up
+        if not cover:
+            return self._through_glass(incidence, flat)
+        # The rows can catch no more of the beam than the ground would. Their cells are in series,
+        # so output falls faster than the lit share does.
+        unshaded = np.minimum(self.up / np.maximum(cover * incidence, 1e-9), 1)
+        return self._through_glass(incidence, flat, unshaded**2)
 
     @cached_property
     def on_tracker(self) -> np.ndarray:
@@ -52,9 +61,11 @@ class Sky:
         flat = np.cos(turn)
         return self._through_glass(np.sin(turn) * np.abs(self.east) + flat * self.up, flat)
 
-    def _through_glass(self, incidence: np.ndarray, flat: np.ndarray | float) -> np.ndarray:
+    def _through_glass(
+        self, incidence: np.ndarray, flat: np.ndarray | float, unshaded: np.ndarray | float = 1.0
+    ) -> np.ndarray:
         """Hay and Davies' model, from the cosines of the angle of incidence and of the tilt."""
-        direct = self.beam * np.maximum((1 + GLASS_LOSS) * incidence - GLASS_LOSS, 0)
+        direct = unshaded * self.beam * np.maximum((1 + GLASS_LOSS) * incidence - GLASS_LOSS, 0)
         return direct + self.diffuse * ((1 + flat) / 2) + self.ghi * (ALBEDO * (1 - flat) / 2)
 
 

@@ -33,11 +33,15 @@ class Weights:
         """For weights whose sources are in order too."""
         return Weights(self.sources, self.targets, self.values, (self.shape[1], self.shape[0]))
 
+    def where(self, kept: np.ndarray) -> "Weights":
+        """Only the entries whose sources the mask keeps."""
+        used = kept[self.sources]
+        return Weights(self.targets[used], self.sources[used], self.values[used], self.shape)
+
     def from_sources(self, kept: np.ndarray) -> "Weights":
-        """Only the sources that the mask keeps, numbered afresh."""
-        used, numbers = kept[self.sources], np.cumsum(kept) - 1
-        shape = self.shape[0], int(kept.sum())
-        return Weights(self.targets[used], numbers[self.sources[used]], self.values[used], shape)
+        """Likewise, with those sources numbered afresh."""
+        rest, shape = self.where(kept), (self.shape[0], int(kept.sum()))
+        return Weights(rest.targets, (np.cumsum(kept) - 1)[rest.sources], rest.values, shape)
 
     def _add_up(self, entries: np.ndarray) -> np.ndarray:
         return np.bincount(self.targets, entries, self.shape[0]).astype(float, copy=False)

@@ -4,6 +4,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from pvcore.pv.fleets.coupling import USUAL_CORRELATION, Coupling, Errors
+from pvcore.pv.persistence import Copula
 from pvcore.pv.stamps import DAY, HOUR
 
 
@@ -78,5 +79,6 @@ def test_the_shared_part_lasts_as_long_as_it_did():
     rng = np.random.default_rng(0)
     slow = rng.normal(size=100).repeat(48)
     plants = [errors(slow + rng.normal(size=len(slow))) for _ in range(30)]
-    paths = Coupling.fit(plants).persistence.paths(np.array([0.0, 6.0])).draw(4000, rng)
+    copula = Copula(Coupling.fit(plants).persistence, np.array([0.0, 6.0]), np.zeros(2))
+    paths = copula.draw(4000, rng)
     assert np.corrcoef(paths)[0, 1] > 0.65

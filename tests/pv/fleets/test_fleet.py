@@ -30,6 +30,16 @@ def test_the_total_is_honest_where_independence_and_summed_bounds_are_not():
     assert covered(sum(np.array(x.interval()) for x in forecast.values())) > ours + 0.02
 
 
+def test_rows_finer_than_the_models_step_widen_the_total_as_they_do_a_plant():
+    weather, powers = town(1, 40)
+    days = weather.resample("D").mean(), powers.resample("D").mean()
+    forecast = fleet_of(powers).fit(*days).predict(weather[-72:])
+    plant, lit = forecast["roof 0"], weather["ghi"][-72:] > 200
+    for spread in (forecast.total.std(), forecast.sample(2000).std(axis=1)):
+        assert_allclose(spread[lit], plant.std()[lit], rtol=0.1)
+    assert_allclose(forecast.total.energy().std(), plant.energy().std(), rtol=0.15)
+
+
 def test_scenarios_keep_each_plants_distribution_and_add_up_to_the_total(roofs, forecast):
     fleet, weather = roofs
     scenarios = forecast.sample(2000)

@@ -1,5 +1,6 @@
 """How plants' errors move together: a few shared factors, at a cost linear in the plants."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -63,6 +64,17 @@ class Coupling:
     def own(self) -> Floats:
         """The weight of each plant's own part."""
         return np.sqrt(np.maximum(1 - (self.loadings**2).sum(axis=1), 0))
+
+    def deviation_of_sum(self, deviations: Floats) -> Floats:
+        """At each time, from plants × times of the deviations of errors so correlated."""
+        parts = np.vstack([self.loadings.T @ deviations, self.own[:, None] * deviations])
+        return np.linalg.norm(parts, axis=0)
+
+    def draw(self, shape: tuple[int, ...], rng: np.random.Generator) -> Floats:
+        """Plants × `shape` of scores that are so correlated, but independent in time."""
+        plants, rank = self.loadings.shape
+        shared, alone = np.split(rng.standard_normal((rank + plants, math.prod(shape))), [rank])
+        return (self.loadings @ shared + self.own[:, None] * alone).reshape(plants, *shape)
 
 
 def _unit(values: np.ndarray) -> Floats:

@@ -16,6 +16,7 @@ from pvcore.pv.fleets.workers import failures_in_words
 from pvcore.pv.forecast import Forecast
 from pvcore.pv.grids import overlap
 from pvcore.pv.periods import Timeline
+from pvcore.pv.persistence import Copula
 from pvcore.pv.scenarios import SCENARIOS, Summands, batches, check_count
 
 if TYPE_CHECKING:
@@ -58,8 +59,12 @@ class FleetForecast(Mapping[Hashable, Forecast]):
         for columns, scores in self._draw(SCENARIOS, np.random.default_rng(0)):
             for summands, own in zip(self._summands, scores, strict=True):
                 summands.add(own, totals, columns)
-        top = sum(forecast.timeline.site.capacity or np.inf for forecast in self.values())
-        return Forecast.from_scenarios(self._rows[0], self._on_rows(totals), top)
+        timeline, flicker = self._rows[0], None
+        if self._flickers.any():
+            flicker = self._coupling.deviation_of_sum(self._flickers)[timeline.distinct[2]]
+        return Forecast.from_scenarios(
+            timeline, self._on_rows(totals), self._tops.sum(), "kW", flicker
+        )
 
     def sample(self, n: int, random_state: RandomState = None) -> pd.DataFrame:
         """Times × (plant, scenario) of kW, on the total's rows: what `allocate` shares out."""
@@ -76,8 +81,7 @@ class FleetForecast(Mapping[Hashable, Forecast]):
         loadings = self._coupling.loadings
         matrix = loadings @ loadings.T
         np.fill_diagonal(matrix, 1)
-        places = pd.Index(self._names, tupleize_cols=False).get_indexer(self._plants)
-        return pd.DataFrame(matrix[np.ix_(places, places)], self._plants, self._plants)
+        return pd.DataFrame(matrix[np.ix_(self._order, self._order)], self._plants, self._plants)
 
     def allocate(
         self,
@@ -142,6 +146,20 @@ class FleetForecast(Mapping[Hashable, Forecast]):
         return [x.summands(overlap(x.timeline.distinct[0], intervals)) for x in forecasts]
 
     @cached_property
+    def _flickers(self) -> Floats:
+        intervals = self._rows[0].distinct[0]
+        return np.array([self._members[name].flicker(intervals) for name in self._names])
+
+    @property
+    def _tops(self) -> Floats:
+        return np.array([self[name].timeline.site.capacity or np.inf for name in self._names])
+
+    @cached_property
+    def _order(self) -> np.ndarray:
+        """The place of each of the caller's plants among `_names`."""
+        return pd.Index(self._names, tupleize_cols=False).get_indexer(self._plants)
+
+    @cached_property
     def _known(self) -> np.ndarray:
         intervals = self._rows[0].distinct[0]
         return np.logical_and.reduce([covers(each, intervals) for each in self.values()])
@@ -161,16 +179,18 @@ class FleetForecast(Mapping[Hashable, Forecast]):
         self, n: int, rng: np.random.Generator
     ) -> Iterator[tuple[slice, Iterator[np.ndarray]]]:
         """Batches of the n scenarios, and for each the plants' scores, one plant at a time."""
-        coupling, hours = self._coupling, [each.hours for each in self._summands]
+        coupling, copulas = self._coupling, [each.copula for each in self._summands]
         loadings, own = coupling.loadings.astype(np.float32), coupling.own.astype(np.float32)
-        moments = [each // FACTOR_HOURS for each in hours]
-        marks, rank = np.unique(np.concatenate(moments)), loadings.shape[1]
-        shared = coupling.persistence.paths(marks * FACTOR_HOURS)
+        moments = [each.hours // FACTOR_HOURS for each in copulas]
+        marks, mark = np.unique(np.concatenate(moments), return_inverse=True)
+        lasting = np.bincount(mark, np.concatenate([each.lasting for each in copulas]))
+        shared = Copula(coupling.persistence, marks * FACTOR_HOURS, lasting / np.bincount(mark))
+        rank = loadings.shape[1]
 
         def scores(draws: int) -> Iterator[np.ndarray]:
             factors = shared.draw(draws * rank, rng).reshape(len(marks), rank, draws)
-            for plant, name in enumerate(self._names):
-                alone = self._members[name].persistence.paths(hours[plant]).draw(draws, rng)
+            for plant, copula in enumerate(copulas):
+                alone = copula.draw(draws, rng)
                 places = np.searchsorted(marks, moments[plant])
                 yield np.einsum("k,tkn->tn", loadings[plant], factors[places]) + own[plant] * alone
 
@@ -179,9 +199,11 @@ class FleetForecast(Mapping[Hashable, Forecast]):
     def _supplies(self, n: int, random_state: RandomState) -> Iterator[tuple[slice, Floats]]:
         """Batches of scenarios: plants, in the caller's order, × intervals × scenarios of kW."""
         rng = np.random.default_rng(0 if random_state is None else random_state)
-        places = {name: place for place, name in enumerate(self)}
         for columns, scores in self._draw(n, rng):
             power = np.zeros((len(self), len(self._known), columns.stop - columns.start))
-            for name, summands, own in zip(self._names, self._summands, scores, strict=True):
-                summands.add(own, power[places[name]], slice(0, power.shape[2]))
-            yield columns, power
+            for plant, summands, own in zip(power, self._summands, scores, strict=True):
+                summands.add(own, plant, slice(0, power.shape[2]))
+            if self._flickers.any():
+                power += self._flickers[..., None] * self._coupling.draw(power.shape[1:], rng)
+                power = power.clip(0, self._tops[:, None, None])
+            yield columns, power[self._order]

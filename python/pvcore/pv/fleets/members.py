@@ -1,17 +1,16 @@
 """Plants' forecasts, brought onto the rows that the whole fleet shares."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from pvcore.pv.fleets.coupling import Errors
 from pvcore.pv.forecast import Forecast
-from pvcore.pv.grids import Readings, Spans, grid_over, overlap, regrid
+from pvcore.pv.grids import COARSER, Readings, Spans, grid_over, overlap, regrid
 from pvcore.pv.model import PlantModel
 from pvcore.pv.periods import Timeline
-from pvcore.pv.persistence import Persistence
 from pvcore.pv.stamps import TICK
 
 WHOLE = 0.99  # of an interval's sunshine; stamps may jitter
@@ -24,13 +23,21 @@ class Member:
     forecast: Forecast
     label: str
     errors: Errors
-    persistence: Persistence
 
     @classmethod
     def of(cls, model: PlantModel, weather: pd.DataFrame) -> "Member":
         forecast, timing = model.predict(weather), model.timing_
         errors = Errors(model.errors_, model.error_widths_, timing.step)
-        return cls(forecast, timing.label, errors, model.persistence_)
+        return cls(forecast, timing.label, errors)
+
+    def flicker(self, intervals: Spans) -> np.ndarray:
+        """The deviation that the fleet's intervals have for being finer than the model's step."""
+        if self.forecast.flicker is None:
+            return np.zeros(len(intervals))
+        spans, rows, _ = self.forecast.timeline.distinct
+        shares = overlap(spans, intervals)
+        variance = replace(shares, values=shares.values**2) @ self.forecast.flicker[rows] ** 2
+        return np.sqrt(variance) * (COARSER * intervals.steps < self.errors.step // TICK)
 
 
 def covers(forecast: Forecast, intervals: Spans) -> np.ndarray:
