@@ -154,6 +154,7 @@ def test_a_stray_stamp_does_not_stretch_the_table():
         (WEATHER.reset_index(drop=True), POWER, "weather must be indexed by time"),
         (WEATHER, POWER[:0], "power has no rows"),
         (WEATHER, POWER[:1], "single time stamp"),
+        (WEATHER, (-POWER).mask(POWER < 0.003, 0.003), "change its sign"),
         (WEATHER, POWER * np.nan, "power has no values"),
         (WEATHER.assign(ghi=np.nan), POWER, "ghi has no values"),
         (WEATHER, POWER.resample("W").mean(), "7 days apart"),

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-CODES = [-99, -99.9, -99.99, -999, -999.9, -999.99, -9999, -9999.9, -9900, -99999, -32768]
-CODES += [999.9, 9999, 9999.9, 99999, 32767, 65535, 6553.5, 2**31 - 1, 2**32 - 1]
+_LOW = [-99, -99.9, -99.99, -999, -999.9, -999.99, -9999, -9999.9, -9900, -99999, -32768]
+_HIGH = [999.9, 9999, 9999.9, 99999, 32767, 65535, 6553.5, 2**31 - 1, 2**32 - 1]
+CODES = np.array([*_LOW, *_HIGH], np.float32)
 
 
 def is_code(values: np.ndarray) -> np.ndarray:
@@ -20,4 +21,4 @@ def is_code(values: np.ndarray) -> np.ndarray:
 
 def _look_coded(values: np.ndarray) -> np.ndarray:
     single = values.clip(-1e30, 1e30).astype(np.float32)  # some files round the codes so
-    return np.isinf(values) | np.isin(single, np.array(CODES, np.float32))
+    return np.isinf(values) | (single == CODES[:, None]).any(axis=0)

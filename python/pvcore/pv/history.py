@@ -12,8 +12,8 @@ from pvcore.pv.findings import DataError, Finding, describe
 from pvcore.pv.grids import COARSER, Readings, Spans, grid_over, overlap, regrid
 from pvcore.pv.intake import LIGHT
 from pvcore.pv.site import Site
-from pvcore.pv.sky import light_columns
-from pvcore.pv.stamps import DAY, LABELS, MINUTE, TICK
+from pvcore.pv.sky import columns_of, light_columns
+from pvcore.pv.stamps import DAY, LABELS, MINUTE, TICK, intervals
 from pvcore.pv.sun import Sun, sun_over
 
 COVERAGE = 0.7  # of an interval, for its mean to count
@@ -56,8 +56,9 @@ class History:
     @cached_property
     def has_weather(self) -> np.ndarray:
         """The rows whose light is known."""
-        light = self.weather.to_numpy().T[self.weather.columns.isin(light_columns(self.weather))]
-        return ~np.isnan(light).any(axis=0)
+        weather = columns_of(self.weather)
+        light = sum((weather[name] for name in light_columns(weather)), np.zeros(len(self.sun)))
+        return ~np.isnan(light)
 
     @property
     def usable(self) -> np.ndarray:
@@ -175,7 +176,8 @@ def _read(
 ) -> dict[str, Readings]:
     table = table.set_axis(intake.zoned(site, table.index, what))
     table = intake.tidy(site, values.without_codes(site, table, found), what, found)
-    return intake.readings_of(table, label, intake.step_of(table.index, what))
+    spans = Spans(*intervals(table.index, label, intake.step_of(table.index, what)))
+    return intake.readings_of(table, label, spans)
 
 
 def _read_weather(

@@ -104,9 +104,8 @@ def step_of(index: pd.DatetimeIndex, what: str) -> pd.Timedelta:
     return step
 
 
-def readings_of(table: pd.DataFrame, label: str, step: pd.Timedelta) -> dict[str, Readings]:
-    """Each column of a table in order, on intervals of its own: joined tables differ in step."""
-    spans = Spans(*intervals(table.index, label, step))
+def readings_of(table: pd.DataFrame, label: str, spans: Spans) -> dict[str, Readings]:
+    """Each column of a table on its rows' `spans`, or on its own: joined tables differ in step."""
     return {name: _column(x, table.index, spans, label) for name, x in columns_of(table).items()}
 
 

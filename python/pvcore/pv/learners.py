@@ -23,6 +23,7 @@ FOLLOWS = np.array([0.5, 1.0, 0.0, 0.3])
 FORESTS = ((3, 24, 20), (None, 72, 4), (-1, 72, 4))
 
 MOST_ROWS = 40_000
+MOST_IN_A_TREE = 20_000  # rows; more take half as long again, and gain a third of a percent
 NETWORKS = 6
 HIDDEN = 64
 EPOCHS = 40
@@ -67,15 +68,9 @@ class Learners:
         steady = output * np.exp(-FOLLOWS[:, None] * levels)
         targets = (steady - LEANS[:, None] * baseline) / rows.scale
         forests = [
-            grow(
-                Sample.of(inputs[:, :seen], target, rows.scale),
-                n_trees=round(trees * effort),
-                random_splits=True,
-                min_leaf=leaf,
-                inputs_tried=max(inputs[:, :seen].shape[1] // 3, 2),
-                seed=int(rng.integers(2**31)),
-                threads=threads,
-            ).trees
+            _grow_forest(
+                inputs[:, :seen], target, rows.scale, round(trees * effort), leaf, rng, threads
+            )
             for (seen, trees, leaf), target in zip(FORESTS, targets[:-1], strict=True)
         ]
         members = round(NETWORKS * effort)
@@ -149,6 +144,29 @@ def _tamed(inputs: np.ndarray, bounds: np.ndarray) -> np.ndarray:
     skewed = highest - middle > SKEWED * (middle - lowest)
     tamed[:, skewed] = np.cbrt(tamed[:, skewed] - lowest[skewed])
     return tamed
+
+
+def _grow_forest(
+    inputs: np.ndarray,
+    target: np.ndarray,
+    weights: np.ndarray,
+    trees: int,
+    leaf: int,
+    rng: np.random.Generator,
+    threads: int,
+) -> Trees:
+    sample = Sample.of(inputs, target, weights)
+    left_out = max(1 / 5, 1 - MOST_IN_A_TREE / len(target))
+    return grow(
+        sample,
+        n_trees=trees,
+        random_splits=True,
+        min_leaf=leaf,
+        inputs_tried=max(inputs.shape[1] // 3, 2),
+        seed=int(rng.integers(2**31)),
+        threads=threads,
+        chances=1 - left_out**sample.copies,
+    ).trees
 
 
 def _train_networks(

@@ -19,7 +19,7 @@ MOST_SLICES = 4000  # five parameters are settled long before this
 SPREADS = {"size": 10.0, "tilt": 15.0, "azimuth": 30.0, "temperature_loss": 0.0005, "cover": 0.3}
 # The shares of the misfit that an inverter's limit, shade and a tracker must explain.
 CLIPPING_GAIN, SHADING_GAIN, TRACKING_GAIN = 0.03, 0.025, 0.2
-USUAL_COVER, DENSEST_COVER = 0.5, 0.8
+COVERS, DENSEST_COVER = (0.35, 0.5, 0.65), 0.8
 PLATEAU = 0.985  # of its top, which the output of a plant that clips often reaches
 
 
@@ -103,17 +103,11 @@ def fit_to_sky(
             tracker = replace(fit.physics, tilt=0.0, azimuth=guess.azimuth, tracking=True)
             fit = fit.unless(misfit.minimise(tracker, ["size", "temperature_loss"]), TRACKING_GAIN)
         if not (in_plane or fit.physics.tracking) and level == 0.5:
-            shaded = misfit.minimise(replace(fit.physics, cover=USUAL_COVER), [*free, "cover"])
-            fit = (
-                fit.unless(shaded, SHADING_GAIN)
-                if 0 < shaded.physics.cover < DENSEST_COVER
-                else fit
-            )
+            fit = _with_shade(misfit, fit)
         high, top = np.quantile(power[power > 0], [0.97, 0.99]).tolist()
         if high > PLATEAU * top:
-            fit = fit.unless(
-                misfit.minimise(replace(fit.physics, limit=top), fit.free), CLIPPING_GAIN
-            )
+            clipped = misfit.minimise(replace(fit.physics, limit=top), fit.free)
+            fit = fit.unless(clipped, CLIPPING_GAIN)
     best = fit.physics
     azimuth = best.azimuth + 180 * (best.tilt < 0)
     return replace(best, tilt=abs(best.tilt), azimuth=azimuth % 360)
@@ -133,10 +127,16 @@ class _Misfit:
     """Robust errors of a model, with a pull towards the first guess."""
 
     def __init__(self, guess: Physics, sky: Sky, power: np.ndarray, level: float) -> None:
-        self.guess = replace(guess, cover=USUAL_COVER)
+        self.guess = replace(guess, cover=COVERS[1])
         self.sky, self.power, self.level = sky, power, level
         usual = np.median(np.abs(guess.power(sky) - power))
         self.noise = np.clip(usual, 0.005 * guess.size, 0.04 * guess.size)
+
+    def errors(self, physics: Physics) -> np.ndarray:
+        """Squared, these are the soft L1 loss: quadratic near zero and linear far out."""
+        errors = (physics.power(self.sky) - self.power) / self.noise
+        side = 0.5 if self.level == 0.5 else np.where(errors < 0, self.level, 1 - self.level)
+        return errors * np.sqrt(4 * side / (1 + np.sqrt(1 + errors**2)))
 
     def minimise(self, start: Physics, free: list[str]) -> _Fit:
         """The best values of the `free` parameters, of which size is the first."""
@@ -150,12 +150,18 @@ class _Misfit:
             return replace(start, **dict(zip(free, values.tolist(), strict=True)))
 
         def residuals(offsets: np.ndarray) -> np.ndarray:
-            errors = (model(offsets).power(self.sky) - self.power) / self.noise
-            # Squared, this is the soft L1 loss: quadratic near zero and linear far out.
-            side = 0.5 + (0.5 - self.level) * np.sign(errors)
-            robust = errors * np.sqrt(4 * side / (1 + np.sqrt(1 + errors**2)))
-            return np.concatenate([robust, 3 * offsets])
+            return np.concatenate([self.errors(model(offsets)), 3 * offsets])
 
         first = (np.array([getattr(start, name) for name in free]) - centre) / spreads
         offsets, cost = least_squares(residuals, first)
         return _Fit(model(offsets), free, cost)
+
+
+def _with_shade(misfit: _Misfit, fit: _Fit) -> _Fit:
+    """With shade between rows, if it explains enough. A first look spares most plants that fit."""
+    trials = [replace(fit.physics, cover=cover) for cover in (0.0, *COVERS)]
+    plain, *costs = (np.square(misfit.errors(trial)).sum() for trial in trials)
+    if min(costs) > (1 - SHADING_GAIN / 10) * plain:
+        return fit
+    shaded = misfit.minimise(trials[1 + np.argmin(costs)], [*fit.free, "cover"])
+    return fit.unless(shaded, SHADING_GAIN) if 0 < shaded.physics.cover < DENSEST_COVER else fit

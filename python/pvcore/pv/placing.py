@@ -11,7 +11,7 @@ from pvcore.pv.grids import COARSER, Readings, Spans, grid_over, overlap, ratio,
 from pvcore.pv.history import Timing, coverage, weather_on
 from pvcore.pv.site import Site
 from pvcore.pv.sky import Weather, light_columns
-from pvcore.pv.stamps import DAY, HOUR, TICK, intervals, length_of, usual_step
+from pvcore.pv.stamps import DAY, HOUR, TICK, from_ticks, intervals, length_of, ticks, usual_step
 from pvcore.pv.sun import Sun, sun_over
 from pvcore.pv.weights import Weights
 
@@ -49,23 +49,22 @@ def place_weather(
     clock = _clock(site, light, timing)
     if not clock.hours.any():
         return placed
-    return _place(
-        site, table.set_axis(table.index - clock.shifts(table.index)), given.index, timing
-    )[0]
+    on_time = table.set_axis(table.index - clock.shifts(table.index))
+    return _place(site, on_time, given.index, timing)[0]
 
 
 def _place(
     site: Site, table: pd.DataFrame, own_index: pd.Index, timing: Timing
 ) -> tuple[Placement, Readings | None]:
     """With the stamps as they are. Also gives the readings of light, if there are any."""
-    index, step, readings = _read(site, table, timing)
-    light = light_columns(readings)
-    spans = Spans(*intervals(index, timing.label, step))
-    anchor = spans.starts[len(spans) // 2]
-    if step < timing.step or (step == DAY and timing.step < DAY):
-        anchor = anchor.tz_convert(site.tz).replace(hour=12, minute=0, second=0, microsecond=0)
-        anchor = anchor.normalize() if timing.step == DAY else anchor
-    grid = grid_over(spans, timing.step, anchor)
+    ordered = intake.in_order(values.without_codes(site, table, []))
+    step = _step(site, ordered.index, timing.step)
+    spans = Spans(*intervals(ordered.index, timing.label, step))
+    readings = {
+        name: values.possible_weather(site, name, column, [])
+        for name, column in intake.readings_of(ordered, timing.label, spans).items()
+    }
+    light, grid = light_columns(readings), _grid(site, spans, step, timing.step)
     least = coverage(DAY) if timing.step == DAY else 1e-9
     placed = weather_on(site, readings, grid, least)
 
@@ -79,13 +78,14 @@ def _place(
         whole = _light(site, grid, [placed[name] for name in light])[weights.sources]
         weights.values[:] *= np.where(finer[weights.targets], np.nan_to_num(ratio(part, whole)), 1)
 
-    rows = index.get_indexer(table.index)
+    rows = ordered.index.get_indexer(table.index)
+    starts, ends = (np.append(ticks(x), pd.NaT.value)[rows] for x in (spans.starts, spans.ends))
     placement = Placement(
         placed,
         sun_over(site, grid.starts.tz_convert(site.tz), timing.step),
         own_index,
-        spans.starts.take(rows, allow_fill=True, fill_value=pd.NaT).tz_convert(site.tz),
-        spans.ends.take(rows, allow_fill=True, fill_value=pd.NaT).tz_convert(site.tz),
+        from_ticks(starts, site.tz),
+        from_ticks(ends, site.tz),
         weights,
         rows,
         known[rows] & (rows >= 0),
@@ -101,16 +101,13 @@ def _may_be_shifted(placed: Placement) -> bool:
     return placed.sun.step > HOUR or at_night > AWAKE[0] * min(light.max(), 1000)
 
 
-def _read(
-    site: Site, table: pd.DataFrame, timing: Timing
-) -> tuple[pd.DatetimeIndex, pd.Timedelta, dict[str, Readings]]:
-    table = intake.in_order(values.without_codes(site, table, []))
-    step = _step(site, table.index, timing.step)
-    readings = {
-        name: values.possible_weather(site, name, column, [])
-        for name, column in intake.readings_of(table, timing.label, step).items()
-    }
-    return table.index, step, readings
+def _grid(site: Site, spans: Spans, step: pd.Timedelta, models: pd.Timedelta) -> Spans:
+    """On the model's step: in phase with the weather's rows, or else with the site's days."""
+    anchor = spans.starts[len(spans) // 2]
+    if step < models or (step == DAY and models < DAY):
+        anchor = anchor.tz_convert(site.tz).replace(hour=12, minute=0, second=0, microsecond=0)
+        anchor = anchor.normalize() if models == DAY else anchor
+    return grid_over(spans, models, anchor)
 
 
 def _clock(site: Site, light: Readings, timing: Timing) -> clocks.Clock:

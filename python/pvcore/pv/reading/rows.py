@@ -8,6 +8,7 @@ import pandas as pd
 
 from pvcore.files import Table
 from pvcore.pv.codes import is_code
+from pvcore.pv.grids import Spans
 from pvcore.pv.intake import readings_of
 from pvcore.pv.reading import counters, uneven
 from pvcore.pv.reading import vocabulary as words
@@ -89,7 +90,8 @@ class Rows:
         if readings.count() < 0.6 * len(
             readings
         ):  # in a joined table, a column may keep a pace of its own
-            own = readings_of(readings.to_frame("own"), self.label, self.step)["own"]
+            spans = Spans(*intervals(readings.index, self.label, self.step))
+            own = readings_of(readings.to_frame("own"), self.label, spans)["own"]
             if len(own) and np.median(own.spans.steps) > self.step // TICK:
                 return pd.Series(own.values, own.spans.starts), own.spans.hours
         starts, hours = self._intervals
