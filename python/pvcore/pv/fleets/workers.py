@@ -34,15 +34,18 @@ def run_each(
     import joblib
 
     cores = thread_count(joblib.parallel.get_active_backend()[1] if n_jobs is None else n_jobs)
+    prefer = "processes" if in_processes and count >= FEWEST_FOR_PROCESSES else "threads"
+    backend = joblib.parallel.get_active_backend(prefer=prefer)[0]
+    workers = min(cores, count)
+    if not in_processes and getattr(backend, "uses_threads", False):
+        workers = 1  # threads would queue for the GIL, so the cores go to each task in turn
     # The data rides inside the function. As an argument, Dask would park it on one worker, and
     # could not run the task again if that worker died.
     calls = (
-        joblib.delayed(partial(_attempt, name, task, max(cores // count, 1)))()
-        for name, task in tasks
+        joblib.delayed(partial(_attempt, name, task, cores // workers))() for name, task in tasks
     )
-    prefer = "processes" if in_processes and count >= FEWEST_FOR_PROCESSES else "threads"
     parallel = joblib.Parallel(
-        min(cores, count), prefer=prefer, return_as="generator_unordered", batch_size=1
+        workers, prefer=prefer, return_as="generator_unordered", batch_size=1
     )
     for done, outcome in enumerate(parallel(calls), 1):
         yield outcome
