@@ -6,9 +6,11 @@ python -m bench.report --measure   measures and records everything first, on an 
 
 import ast
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
+from statistics import median
 
 from matplotlib.figure import Figure
 
@@ -16,7 +18,11 @@ from bench import records
 
 BENCH = Path(__file__).parent
 DOCS = BENCH.parent / "docs"
-FIRST = ["plants", "audit", "fleets", "transport", "cost_learning", "regressors", "forest"]
+FIRST = [
+    *("plants", "audit", "plant_speed", "fleets", "commands"),
+    *("transport", "assignment", "cost_learning", "transport_commands"),
+    *("regressors", "forest", "ensembles", "distributions", "coverage"),
+]
 # With these, NumPy and its BLAS keep to AVX2 as well.
 AVX2 = {
     "PVCORE_SIMD": "avx2",
@@ -27,21 +33,23 @@ AVX2 = {
 INTRODUCTION = """\
 # Benchmarks
 
-`python -m bench.report` writes this page from the levels recorded in `bench/recorded/`.
+`python -m bench.report` writes this page from the levels recorded in `bench/recorded/`. A case that
+misses its target in any setting is marked **short**.
 
-{shortfalls}
+{summary}
 
 ![Each speed ratio beside its target](benchmarks.png)
 
 ## Method
 
 A ratio is the fastest peer's time over pvcore's. Both run in one process through their public
-Python calls, interleaved. Each gets the best of at least five rounds, after a check that both gave
-the same answer. The time, the peer, the target and the first ratio are for one thread with AVX-512.
-The other columns are held to 2×, or to the target if that is lower:
+Python calls, interleaved, after a check that both gave the same answer. Each gets the best of at
+least five rounds, or of two or three where a round takes seconds. The time, the peer, the target
+and the first ratio are for one thread with AVX-512. The other columns are held to 2×, or to the
+target if that is lower:
 
 - **AVX2** forces pvcore, NumPy and its BLAS down to AVX2. Other peers keep AVX-512 if they have it.
-- **Two threads** gives two to each side. It is blank where neither can use them.
+- **Two threads** gives two to each side. It is blank where the work is serial on both.
 - **Both** is AVX2 on two threads.
 
 The machine has two cores of an AMD EPYC (Zen 5, AVX-512), with Linux, GCC 12 and Python 3.11.
@@ -55,8 +63,8 @@ python -m bench.report --measure      # records new levels, and rewrites this pa
 
 The gate fails when a ratio drops a fifth below its recorded level, or a figure leaves its target.
 A figure on record as short must get no worse. Levels belong to a machine, so record your own
-before you compare. Cases on public data sets need `PVCORE_DATA` to name their folder, and are
-skipped without it.
+before you compare; that takes about an hour. Cases on public data sets need `PVCORE_DATA` to name
+their folder, and are skipped without it.
 """
 
 
@@ -111,7 +119,7 @@ def section(topic):
     cases = records.read(topic).items()
     source = (BENCH / f"test_{topic}.py").read_text(encoding="utf-8")
     parts = [
-        f"## {topic.replace('_', ' ').capitalize()}",
+        f"## {title(topic)}",
         ast.get_docstring(ast.parse(source)),
         table(
             ["Case", "pvcore", "Fastest peer", "Target", *records.SETTINGS.values()],
@@ -122,55 +130,64 @@ def section(topic):
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
-def shortfalls(cases):
-    short = [
-        f"- [{name}](#{topic.replace('_', '-')})" for topic, name, case in cases if is_short(case)
-    ]
-    return (
-        "\n".join(["These fall short of their targets:\n", *short])
-        if short
-        else "Every target is met."
-    )
+def title(topic):
+    return topic.replace("_", " ").capitalize()
 
 
-def plot(cases):
-    races = [(name, case) for _, name, case in cases if "ratio" in case]
-    figure = Figure(figsize=(11, 1 + 0.2 * len(races)), layout="constrained")
-    ax, rows = figure.subplots(), range(len(races))
-    colours = ["#c0392b" if is_short(case) else "#2a7ab0" for _, case in races]
-    ax.barh(rows, [case["ratio"] - 1 for _, case in races], left=1, color=colours, height=0.7)
-    ax.plot(
-        [case["target"] for _, case in races], rows, "k|", label="target; a red bar is short of it"
-    )
-    ax.plot([case.get("ratio_avx2") for _, case in races], rows, ".", color="#f0a030", label="AVX2")
-    two_threads = [case.get("ratio_two_threads") for _, case in races]
-    ax.plot(two_threads, rows, "x", color="#303030", markersize=4, label="two threads")
+def summary_row(topic):
+    cases = records.read(topic).values()
+    ratios = [case["ratio"] for case in cases if "ratio" in case]
+    speeds = [times(pick(ratios)) if ratios else "" for pick in (min, median)]
+    short = sum(map(is_short, cases))
+    link = f"[{title(topic)}](#{topic.replace('_', '-')})"
+    return link, str(len(cases)), f"**{short}**" if short else "0", *speeds
+
+
+def plot():
+    """A strip of dots for each topic, with a line of them for each setting."""
+    raced = [topic for topic in topics() if any("ratio" in c for c in records.read(topic).values())]
+    figure = Figure(figsize=(10, 1 + 0.5 * len(raced)), layout="constrained")
+    ax = figure.subplots()
+    for line, (setting, heading) in enumerate(records.SETTINGS.items()):
+        dots = [
+            (case[setting], row + 0.17 * line - 0.25, setting in short_settings(case))
+            for row, topic in enumerate(raced)
+            for case in records.read(topic).values()
+            if setting in case
+        ]
+        ratios, heights, short = zip(*dots, strict=True)
+        colours = ["#c0392b" if missed else "#2a7ab0" for missed in short]
+        ax.scatter(ratios, heights, 16, colours, "os^v"[line], alpha=0.7, linewidths=0)
+        ax.scatter(
+            [], [], 16, "grey", "os^v"[line], label=heading if line else "One thread, AVX-512"
+        )
     ax.axvline(1, color="black", linewidth=0.8)
-    ax.set_yticks(rows, [name for name, _ in races], fontsize=8)
-    ax.set(xscale="log", ylim=(len(races), -1), xlabel="times as fast as the fastest peer")
+    ax.axvline(records.USUAL_TARGET, color="black", linewidth=0.8, linestyle="--", label="2×")
+    for row in range(0, len(raced), 2):
+        ax.axhspan(row - 0.5, row + 0.5, color="#f0f0f0", zorder=0)
+    ax.set_yticks(range(len(raced)), list(map(title, raced)))
+    ax.set(xscale="log", ylim=(len(raced) - 0.5, -0.5))
+    ax.set_xlabel("times as fast as the fastest peer; red is short of its target")
     ax.xaxis.set_major_formatter("{x:g}×")
-    figure.legend(loc="outside upper right", ncols=3, frameon=False)
-    figure.savefig(DOCS / "benchmarks.png", dpi=90)
+    figure.legend(loc="outside upper right", ncols=5, frameon=False)
+    figure.savefig(DOCS / "benchmarks.png", dpi=100)
 
 
 def measure():
+    shutil.rmtree(records.FOLDER)  # or a case that is gone would keep its place
     command = [sys.executable, "-m", "pytest", BENCH, "--record"]
     subprocess.run(command, check=True)
     subprocess.run([*command, "--benchmark-only"], env=os.environ | AVX2, check=True)
 
 
 def page():
-    return "\n".join(
-        [INTRODUCTION.format(shortfalls=shortfalls(all_cases())), *map(section, topics())]
-    )
-
-
-def all_cases():
-    return [(topic, *case) for topic in topics() for case in records.read(topic).items()]
+    header = ["Topic", "Cases", "Short", "Lowest ratio", "Median ratio"]
+    summary = table(header, list(map(summary_row, topics())))
+    return "\n".join([INTRODUCTION.format(summary=summary), *map(section, topics())])
 
 
 if __name__ == "__main__":
     if "--measure" in sys.argv:
         measure()
     (DOCS / "benchmarks.md").write_text(page(), encoding="utf-8")
-    plot(all_cases())
+    plot()
