@@ -1,10 +1,15 @@
 """The plant calls beside the scripts that they replace, on Golden's hourly data. The largest
-inputs are a year of six-minute rows, interpolated and with noise added, and get two rounds.
+inputs are a year of six-minute rows, interpolated and with noise added. Slow races get two rounds.
 
 The script builds its inputs with pvlib's quick solar position and the plant's true angles, and
 fits LightGBM's default 100 trees for each of 19 levels. It draws scenarios with SciPy from a copula
-of one timescale, where pvcore's has six: NumPy's normal generator is most of pvcore's time there.
-The checks race pvanalytics, and the panel its equations in NumPy, without any check of the input.
+of one timescale, and is told the fleet's correlation. The checks race pvanalytics, and the panel
+its equations in NumPy, without any check of the input.
+
+Most of the shortfalls are calls of a few milliseconds. pvcore's copula has six timescales, so it
+takes three times the script's normal draws. NumPy's generator runs on one thread, and is a third of
+two days' energy or a month's audit, and a quarter of a fleet's total. pandas' `resample` is another
+third of that energy. The rest is mostly the fixed cost of checking stamps, units and codes.
 """
 
 import pickle

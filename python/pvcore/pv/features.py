@@ -41,11 +41,8 @@ def sunlit_columns(weather: Weather, sun: Sun) -> list[str]:
     """The columns that rise and set with the sun, and so say most as a share of a clear sky."""
 
     def is_dark_at_night(values: np.ndarray) -> bool:
-        known = ~np.isnan(values)
-        night = sun.night[known]
-        by_day, by_night = ratio(
-            np.bincount(night, abs(values[known]), 2), np.bincount(night, None, 2)
-        )
+        known, times = ~np.isnan(values), np.array([~sun.night, sun.night])
+        by_day, by_night = ratio(times[:, known] @ abs(values[known]), times[:, known].sum(axis=1))
         return by_night < 0.05 * by_day
 
     return [name for name, values in weather.items() if name in LIGHT or is_dark_at_night(values)]
@@ -69,7 +66,7 @@ def features_of(
     earlier, later = around.neighbours(expected)
     half_day, day = around.mean(clearness, 7), around.daily(clearness)
     terms = [expected, earlier, later, clear, *around.neighbours(clear), light]
-    terms += [clear * half_day, clear * around.sun.repeat_days(day)]
+    terms += [clear * half_day, clear * around.rows_of(day)]
 
     table = _Table(rows)
     table.add(SHARP, expected / scale, sun.up, sun.east, sun.hour_angle, clear, expected)
@@ -83,18 +80,11 @@ def features_of(
     for name in (name for name in weather if name not in described):
         values = weather[name] / (sky + DIM) if name in sunlit else weather[name]
         table.add(BLURRED if name in sunlit else SLOW, values)
-        table.add(SLOW, around.mean(values, 5), around.sun.repeat_days(around.daily(values)))
+        table.add(SLOW, around.mean(values, 5), around.rows_of(around.daily(values)))
 
-    cues = [sun.up, sun.east, sun.east**2, around.sun.repeat_days(day)]
-    inputs = np.hstack(table.parts)
-    return Features(
-        inputs,
-        _cut(terms, rows),
-        scale[rows],
-        _cut(cues, rows),
-        sun.dates[rows],
-        np.array(table.jitter),
-    )
+    cues = [sun.up, sun.east, sun.east**2, around.rows_of(day)]
+    inputs, dates, jitter = np.hstack(table.parts), sun.dates[rows], np.array(table.jitter)
+    return Features(inputs, _cut(terms, rows), scale[rows], _cut(cues, rows), dates, jitter)
 
 
 def _cut(columns: Sequence[np.ndarray], rows: np.ndarray) -> np.ndarray:
@@ -120,7 +110,7 @@ class _Surroundings:
     def __init__(self, sun: Sun) -> None:
         self.hour = max(round(HOUR / sun.step), 1)  # rows
         self.weights = sun.clear / 1000 + 1e-4
-        self.sun = sun
+        self.sum_days, self.rows_of = sun.sum_days, sun.repeat_days
 
     def mean(self, values: np.ndarray, hours: int) -> np.ndarray:
         return ratio(*moving_sum(_weighted(values, self.weights), hours * self.hour | 1))
@@ -130,7 +120,7 @@ class _Surroundings:
         return _shifted(values, hours * self.hour), _shifted(values, -hours * self.hour)
 
     def daily(self, values: np.ndarray, by_light: bool = True) -> np.ndarray:
-        return ratio(*self.sun.sum_days(_weighted(values, self.weights if by_light else 1.0)))
+        return ratio(*self.sum_days(_weighted(values, self.weights if by_light else 1.0)))
 
 
 def _add_light(
@@ -149,20 +139,20 @@ def _add_light(
     flicker = np.abs(_shifted(steady, 1) - steady) + np.abs(_shifted(steady, -1) - steady)
     table.add(BLURRED, half_day, *around.neighbours(nearby, 2), around.mean(flicker, 3))
     days = day, around.daily(flicker), _shifted(day, 1), _shifted(day, -1)
-    table.add(SLOW, *map(around.sun.repeat_days, days))
+    table.add(SLOW, *map(around.rows_of, days))
 
 
 def _add_warmth(
     table: _Table, around: _Surroundings, air: np.ndarray, clearness: np.ndarray
 ) -> None:
     mean = around.daily(air, by_light=False)
-    excess = air - around.sun.repeat_days(mean)
+    excess = air - around.rows_of(mean)
     swing = np.sqrt(around.daily(excess**2, by_light=False))
     # Snow falls on cold, dark days, and lies for a few more.
     snowfall = np.clip((3 - mean) / 3, 0, 1) * np.clip((0.8 - clearness) / 0.4, 0, 1)
     snow = np.convolve(np.nan_to_num(snowfall), [0, 1, 0.5, 0.25])[: len(mean)]
     days = mean, swing, mean - _shifted(mean, 1), snow
-    table.add(SLOW, air, excess, *map(around.sun.repeat_days, days))
+    table.add(SLOW, air, excess, *map(around.rows_of, days))
 
 
 def _weighted(values: np.ndarray, weights: np.ndarray | float) -> np.ndarray:

@@ -45,10 +45,10 @@ class Forecast:
         """
         self.timeline = timeline
         self.unit = unit
+        self.flicker = flicker
         self._known = ~np.isnan(quantiles).any(axis=1)
         quantiles = np.where(self._known[:, None], quantiles, 0)
         self._distribution = self._in_totals = Bounded(levels, quantiles, top)
-        self.flicker = flicker
         if flicker is not None:
             self._distribution = Bounded(levels, widened(quantiles, flicker, score_of(levels)), top)
         self._top = top
@@ -69,9 +69,7 @@ class Forecast:
         ranks = np.rint(SCENARIO_LEVELS * (scenarios.shape[1] - 1)).astype(int)
         quantiles = np.where(np.isnan(ordered[:, -1:]), np.nan, ordered[:, ranks])
         tops = np.broadcast_to(np.asarray(top, float), len(scenarios))
-        return cls(
-            timeline, SCENARIO_LEVELS, quantiles, tops, scenarios, unit=unit, flicker=flicker
-        )
+        return cls(timeline, SCENARIO_LEVELS, quantiles, tops, scenarios, 0, unit, flicker)
 
     @property
     def index(self) -> pd.Index:
@@ -171,6 +169,7 @@ class Forecast:
         return self._known[self.timeline.distinct[1]]
 
     def energy_in(self, periods: Periods) -> "Forecast":
+        """As `energy`, for periods that may count only some of the intervals."""
         hours, rows = periods.hours, self.timeline.distinct[1]
         if isinstance(self._dependence, Copula):
             totals = self.summands(hours).draw(SCENARIOS, np.random.default_rng(self._seed))

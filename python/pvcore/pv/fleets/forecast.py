@@ -10,19 +10,15 @@ import pandas as pd
 from pvcore._arrays import Floats
 from pvcore._progress import Progress
 from pvcore.learn.distributions import RandomState
-from pvcore.pv.fleets.coupling import Coupling
 from pvcore.pv.fleets.members import Member, covers, shared_timeline
+from pvcore.pv.fleets.scenarios import FleetScenarios
 from pvcore.pv.fleets.workers import failures_in_words
 from pvcore.pv.forecast import Forecast
-from pvcore.pv.grids import overlap
 from pvcore.pv.periods import Timeline
-from pvcore.pv.persistence import Copula
-from pvcore.pv.scenarios import SCENARIOS, Summands, batches, check_count
+from pvcore.pv.scenarios import SCENARIOS, check_count
 
 if TYPE_CHECKING:
     from pvcore.pv.fleets.allocation import Allocation
-
-FACTOR_HOURS = 1 / 16  # the shared factors are held still for this long
 
 
 class FleetForecast(Mapping[Hashable, Forecast]):
@@ -55,30 +51,23 @@ class FleetForecast(Mapping[Hashable, Forecast]):
     @cached_property
     def total(self) -> Forecast:
         """The kW of all plants together. It is NaN where any of them lacks weather in daylight."""
-        totals = np.zeros((len(self._known), SCENARIOS))
-        for columns, scores in self._draw(SCENARIOS, np.random.default_rng(0)):
-            for summands, own in zip(self._summands, scores, strict=True):
-                summands.add(own, totals, columns)
-        timeline, flicker = self._rows[0], None
-        if self._flickers.any():
-            flicker = self._coupling.deviation_of_sum(self._flickers)[timeline.distinct[2]]
-        return Forecast.from_scenarios(
-            timeline, self._on_rows(totals), self._tops.sum(), "kW", flicker
-        )
+        timeline, scenarios = self._rows[0], self._scenarios
+        totals = self._on_rows(scenarios.totals(SCENARIOS, np.random.default_rng(0)))
+        if (flicker := scenarios.flicker()) is not None:
+            flicker = flicker[timeline.distinct[2]]
+        return Forecast.from_scenarios(timeline, totals, scenarios.tops.sum(), "kW", flicker)
 
     def sample(self, n: int, random_state: RandomState = None) -> pd.DataFrame:
         """Times × (plant, scenario) of kW, on the total's rows: what `allocate` shares out."""
-        timeline = self._rows[0]
-        power = np.concatenate(
-            [x for _, x in self._supplies(check_count(n, "n"), random_state)], axis=2
-        )
+        timeline, supplies = self._rows[0], self._supplies(check_count(n, "n"), random_state)
+        power = np.concatenate([batch for _, batch in supplies], axis=2)
         columns = pd.MultiIndex.from_product([self._plants, range(n)], names=["plant", "scenario"])
         values = self._on_rows(power.swapaxes(0, 1).reshape(-1, len(columns)))
         return pd.DataFrame(values, timeline.index, columns, copy=False)
 
     def correlation(self) -> pd.DataFrame:
         """Plants × plants: the correlation of errors at one time, as the scenarios have it."""
-        loadings = self._coupling.loadings
+        loadings = self._scenarios.coupling.loadings
         matrix = loadings @ loadings.T
         np.fill_diagonal(matrix, 1)
         return pd.DataFrame(matrix[np.ix_(self._order, self._order)], self._plants, self._plants)
@@ -140,19 +129,9 @@ class FleetForecast(Mapping[Hashable, Forecast]):
         return shared_timeline([self._members[name] for name in self._names])
 
     @cached_property
-    def _summands(self) -> list[Summands]:
-        intervals = self._rows[0].distinct[0]
-        forecasts = [self[name] for name in self._names]
-        return [x.summands(overlap(x.timeline.distinct[0], intervals)) for x in forecasts]
-
-    @cached_property
-    def _flickers(self) -> Floats:
-        intervals = self._rows[0].distinct[0]
-        return np.array([self._members[name].flicker(intervals) for name in self._names])
-
-    @property
-    def _tops(self) -> Floats:
-        return np.array([self[name].timeline.site.capacity or np.inf for name in self._names])
+    def _scenarios(self) -> FleetScenarios:
+        members = [self._members[name] for name in self._names]
+        return FleetScenarios(members, self._rows[0].distinct[0])
 
     @cached_property
     def _order(self) -> np.ndarray:
@@ -164,10 +143,6 @@ class FleetForecast(Mapping[Hashable, Forecast]):
         intervals = self._rows[0].distinct[0]
         return np.logical_and.reduce([covers(each, intervals) for each in self.values()])
 
-    @cached_property
-    def _coupling(self) -> Coupling:
-        return Coupling.fit([self._members[name].errors for name in self._names])
-
     def _on_rows(self, values: Floats) -> Floats:
         """From the intervals to the rows, which may repeat or lack a time; NaN if not known."""
         interval = self._rows[0].distinct[2]
@@ -175,35 +150,8 @@ class FleetForecast(Mapping[Hashable, Forecast]):
         values[(interval < 0) | ~self._known[interval]] = np.nan
         return values
 
-    def _draw(
-        self, n: int, rng: np.random.Generator
-    ) -> Iterator[tuple[slice, Iterator[np.ndarray]]]:
-        """Batches of the n scenarios, and for each the plants' scores, one plant at a time."""
-        coupling, copulas = self._coupling, [each.copula for each in self._summands]
-        loadings, own = coupling.loadings.astype(np.float32), coupling.own.astype(np.float32)
-        moments = [each.hours // FACTOR_HOURS for each in copulas]
-        marks, mark = np.unique(np.concatenate(moments), return_inverse=True)
-        lasting = np.bincount(mark, np.concatenate([each.lasting for each in copulas]))
-        shared = Copula(coupling.persistence, marks * FACTOR_HOURS, lasting / np.bincount(mark))
-        rank = loadings.shape[1]
-
-        def scores(draws: int) -> Iterator[np.ndarray]:
-            factors = shared.draw(draws * rank, rng).reshape(len(marks), rank, draws)
-            for plant, copula in enumerate(copulas):
-                alone = copula.draw(draws, rng)
-                places = np.searchsorted(marks, moments[plant])
-                yield np.einsum("k,tkn->tn", loadings[plant], factors[places]) + own[plant] * alone
-
-        return ((columns, scores(draws)) for columns, draws in batches(n, len(marks)))
-
     def _supplies(self, n: int, random_state: RandomState) -> Iterator[tuple[slice, Floats]]:
         """Batches of scenarios: plants, in the caller's order, × intervals × scenarios of kW."""
         rng = np.random.default_rng(0 if random_state is None else random_state)
-        for columns, scores in self._draw(n, rng):
-            power = np.zeros((len(self), len(self._known), columns.stop - columns.start))
-            for plant, summands, own in zip(power, self._summands, scores, strict=True):
-                summands.add(own, plant, slice(0, power.shape[2]))
-            if self._flickers.any():
-                power += self._flickers[..., None] * self._coupling.draw(power.shape[1:], rng)
-                power = power.clip(0, self._tops[:, None, None])
+        for columns, power in self._scenarios.each_plant(n, rng):
             yield columns, power[self._order]
