@@ -1,5 +1,6 @@
 """The plant calls beside the scripts that they replace, on Golden's hourly data. The largest
-inputs are a year of six-minute rows, interpolated and with noise added. Slow races get two rounds.
+inputs are a year of six-minute rows, interpolated and with noise added. Races that take
+seconds count the better of two runs.
 
 The script builds its inputs with pvlib's quick solar position and the plant's true angles, and
 fits LightGBM's default 100 trees for each of 19 levels. It draws scenarios with SciPy from a copula
@@ -45,7 +46,7 @@ def sizes(small, *larger):
 
 
 def rounds(size):
-    return 2 if size == FINE else 5
+    return {FINE: 1, "two days": 20}.get(size, 5)
 
 
 @cache
@@ -187,7 +188,7 @@ def test_backtest(race, threads, size):
         lambda: pv.backtest(pv.PlantModel(SITE), weather, power, start=start).quantiles,
         {"LightGBM": lambda: peers.backtest(PLACE, weather, power, start, threads)},
         agree=as_accurate(power),
-        rounds=2,
+        rounds=1,
     )
 
 
@@ -248,7 +249,7 @@ def test_fleet_fit(race, threads, size):
         agree=lambda ours, theirs: as_accurate(powers["roof 1"])(
             ours.predict(week)["roof 1"].quantile(LEVELS), theirs[1].quantiles(week, 1)
         ),
-        rounds=2,
+        rounds=1,
     )
 
 
@@ -266,5 +267,5 @@ def test_fleet_total(race, threads, size):
         lambda: fleet.predict(weather).total.quantile([0.05, 0.5, 0.95]),
         {"LightGBM and SciPy": by_hand},
         agree=lambda ours, theirs: alike(ours.to_numpy(), theirs.to_numpy()),
-        rounds=2 if size > 20 else 5,
+        rounds=1 if size > 20 else 5,
     )
