@@ -57,6 +57,8 @@ foreach(set IN LISTS instruction_sets)
   target_link_libraries(kernels_${set} PRIVATE pvcore_options)
   target_compile_definitions(kernels_${set} PRIVATE PVCORE_SET=${set})
   target_compile_options(kernels_${set} PRIVATE ${flags_${set}})
+  # A file past GCC's budget for inlining would keep some vectors in memory, at two thirds the speed.
+  target_compile_options(kernels_${set} PRIVATE $<$<CXX_COMPILER_ID:GNU>:--param=inline-unit-growth=400>)
   target_sources(pvcore PRIVATE $<TARGET_OBJECTS:kernels_${set}>)
 endforeach()
 

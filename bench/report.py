@@ -157,10 +157,9 @@ def plot():
         ]
         ratios, heights, short = zip(*dots, strict=True)
         colours = ["#c0392b" if missed else "#2a7ab0" for missed in short]
-        ax.scatter(ratios, heights, 16, colours, "os^v"[line], alpha=0.7, linewidths=0)
-        ax.scatter(
-            [], [], 16, "grey", "os^v"[line], label=heading if line else "One thread, AVX-512"
-        )
+        style = {"s": 16, "marker": "os^v"[line], "alpha": 0.7, "linewidths": 0}
+        ax.scatter(ratios, heights, c=colours, **style)
+        ax.scatter([], [], c="grey", label=heading if line else "One thread, AVX-512", **style)
     ax.axvline(1, color="black", linewidth=0.8)
     ax.axvline(records.USUAL_TARGET, color="black", linewidth=0.8, linestyle="--", label="2×")
     for row in range(0, len(raced), 2):

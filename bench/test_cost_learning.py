@@ -163,7 +163,6 @@ from pvcore.transport import CostLearner
 operator = Operator((50, 200), 0.05, 0)
 cost = CostLearner().fit(operator.decisions(1000)).cost_
 print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024, operator.regret(cost))
-A peer that takes seconds gets two to four timings.
 """
     run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
     megabytes, regret = map(float, run.stdout.split())
