@@ -68,14 +68,28 @@ def fleet_fit(table, folder):
         return pd.concat(pool.map(fit_one, pd.read_csv(table).itertuples()))
 
 
-def fleet_predict(table, folder, weather):
+def fleet_quantiles(table, folder, weather):
     def predict_one(name):
         return load(f"{folder}/{name}.pickle").quantiles(ahead, 1)
 
     ahead = read(weather)
     with ThreadPoolExecutor(THREADS) as pool:
-        quantiles = list(pool.map(predict_one, pd.read_csv(table)["name"]))
-    return plants.fleet_total(quantiles, correlation=0.95).add_suffix("_kw").round(4)
+        return list(pool.map(predict_one, pd.read_csv(table)["name"]))
+
+
+def fleet_predict(*files):
+    return plants.fleet_total(fleet_quantiles(*files), 0.95).add_suffix("_kw").round(4)
+
+
+def fleet_allocate(table, folder, weather, demand, costs):
+    """The kWh that each consumer can expect in each hour, over 500 scenarios."""
+    quantiles = fleet_quantiles(table, folder, weather)
+    demand, cost = read(demand), pd.read_csv(costs, index_col=0).to_numpy()
+    lit, each_plant = plants.fleet_scenarios(quantiles, 0.95, 500)
+    _, plans = plants.loop_over_pot(np.dstack(list(each_plant)), demand.to_numpy()[lit], cost)
+    received = 0 * demand
+    received[lit] = plans[:, :-1, :-1].sum(axis=1)
+    return received.stack().rename("received_kwh").round(4)
 
 
 def panel(weather, latitude, voc, imp, gamma):

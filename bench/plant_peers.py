@@ -126,17 +126,36 @@ def backtest(place, weather, power, start, threads, folds=4):
     return pd.concat(parts)
 
 
-def fleet_total(quantiles, correlation, seed=0):
-    """The summary of plants' summed kW, from a list of their quantiles on the same rows."""
-    rng, index = np.random.default_rng(seed), quantiles[0].index
+def fleet_scenarios(quantiles, correlation, n=SCENARIOS):
+    """Which rows are lit, and each plant's kW on those, from quantiles on the same rows."""
+    rng, index = np.random.default_rng(0), quantiles[0].index
     lit = np.any([each.to_numpy()[:, -1] > 0 for each in quantiles], axis=0)
-    draw = lit.sum(), SCENARIOS, index[1] - index[0], rng
-    shared, total = correlation**0.5 * fading_scores(*draw), np.zeros((len(index), SCENARIOS))
-    total[lit] = sum(
-        at_scores(each[lit], shared + (1 - correlation) ** 0.5 * fading_scores(*draw))
-        for each in quantiles
-    )
-    return summary(pd.DataFrame(total, index))
+    draw = lit.sum(), n, index[1] - index[0], rng
+    shared, own = correlation**0.5 * fading_scores(*draw), (1 - correlation) ** 0.5
+    return lit, (at_scores(each[lit], shared + own * fading_scores(*draw)) for each in quantiles)
+
+
+def fleet_total(quantiles, correlation):
+    """The summary of the plants' summed kW."""
+    lit, each_plant = fleet_scenarios(quantiles, correlation)
+    total = np.zeros((len(lit), SCENARIOS))
+    total[lit] = sum(each_plant)
+    return summary(pd.DataFrame(total, quantiles[0].index))
+
+
+def loop_over_pot(supplies, demands, cost):
+    """Intervals × scenarios of cost, and the expected plans."""
+    import ot
+
+    padded = np.pad(cost, (0, 1))
+    costs, plans = np.zeros(supplies.shape[:2]), np.zeros((len(supplies), *padded.shape))
+    for t, k in np.argwhere(supplies.any(axis=2)):
+        gap = demands[t].sum() - supplies[t, k].sum()
+        supply, demand = np.append(supplies[t, k], max(gap, 0)), np.append(demands[t], max(-gap, 0))
+        plan = ot.emd(supply, demand, padded, check_marginals=False, center_dual=False)
+        costs[t, k] = np.vdot(plan, padded)
+        plans[t] += plan
+    return costs, plans / supplies.shape[1]
 
 
 def check(place, weather, power):

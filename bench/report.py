@@ -44,7 +44,7 @@ misses its target in any setting is marked **short**.
 
 A ratio is the fastest peer's time over pvcore's. Both run in one process through their public
 Python calls, interleaved, after a check that both gave the same answer. Each gets the best of at
-least five rounds, or of two or three where a round takes seconds. The time, the peer, the target
+least five rounds, or of two to four where a round takes seconds. The time, the peer, the target
 and the first ratio are for one thread with AVX-512. The other columns are held to 2×, or to the
 target if that is lower:
 

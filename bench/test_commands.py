@@ -2,7 +2,7 @@
 
 The scripts are those of the plant calls, between `pandas.read_csv` and `to_csv` or a pickle. The
 one for `predict` loads only the three quantiles that it prints. Histories are Golden's hourly 2012,
-repeated with fresh noise for ten years. A process takes seconds, so each gets two or three timings.
+repeated with fresh noise for ten years.
 In a fit on ten years, three fifths of pvcore's time goes to growing forests.
 
 `panel` and `compare` cannot be twice as fast on small tables: they import the same libraries as
@@ -212,19 +212,40 @@ def test_fleet_fit(duel, threads, size):
     )
 
 
-@sizes(2, 20)
-def test_fleet_predict(duel, threads, models, size):
-    write_fleet(size)
-    write_history("two days")
+def write_fitted_fleet(count, models):
+    write_fleet(count)
+    weather, _ = write_history("two days")
     for plant in read_roster(Path("plants.csv"), ProductionOptions(), WeatherOptions()):
         plant.model_file(Path()).hardlink_to(models / "roof.pvcore")
         Path(f"{plant.name}.pickle").hardlink_to(models / "roof.pickle")
+    return weather.index
+
+
+@sizes(2, 20)
+def test_fleet_predict(duel, threads, models, size):
+    write_fitted_fleet(size, models)
     duel(
         f"fleet predict, two days of {size} plants",
         "fleet predict plants.csv . weather.csv",
         "LightGBM and SciPy",
         "fleet_predict plants.csv . weather.csv",
         alike("median_kw"),
+    )
+
+
+@sizes(2, 20)
+def test_fleet_allocate(duel, threads, models, size, monkeypatch):
+    monkeypatch.setenv("POT_BACKEND_DISABLE_PYTORCH", "1")  # or POT would import it
+    times, rng = write_fitted_fleet(size, models), np.random.default_rng(size)
+    homes = [f"home {k}" for k in range(3 * size)]
+    pd.DataFrame(rng.random((len(times), len(homes))), times, homes).round(3).to_csv("demand.csv")
+    pd.DataFrame(rng.uniform(1, 9, (size, len(homes))), columns=homes).round(3).to_csv("costs.csv")
+    duel(
+        f"fleet allocate, two days of {size} plants and {len(homes)} consumers",
+        "fleet allocate plants.csv . weather.csv --demand demand.csv --unit kW --costs costs.csv",
+        "LightGBM and POT",
+        "fleet_allocate plants.csv . weather.csv demand.csv costs.csv",
+        alike("received_kwh"),
     )
 
 

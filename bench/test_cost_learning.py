@@ -5,7 +5,6 @@ reach the same costs. The other peer is each method written with NumPy, SciPy an
 held-out decisions and number of steps, and on two threads also with its folds shared out by joblib.
 On a stream it refits as seldom as pvcore does; for the average it only adds to a sum, and neither
 checks nor stores flows.
-A peer that takes seconds gets two to four timings.
 """
 
 import copy

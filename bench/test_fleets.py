@@ -15,11 +15,11 @@ import tracemalloc
 from functools import partial
 
 import numpy as np
-import ot
 import pandas as pd
 import pytest
 
 import pvcore
+from bench.plant_peers import loop_over_pot
 from bench.roofs import fleet_of, town
 from pvcore import pv
 from pvcore.learn.scores import coverage, pinball_loss
@@ -86,19 +86,6 @@ def tariff(kind):
     if kind == "distances":
         return np.linalg.norm(plants - homes, axis=2)
     return np.where((plants // 0.5 == homes // 0.5).all(axis=2), 0.08, 0.12)
-
-
-def loop_over_pot(supplies, demands, cost):
-    """Intervals × scenarios of cost, and the expected plans."""
-    padded = np.pad(cost, (0, 1))
-    costs, plans = np.zeros(supplies.shape[:2]), np.zeros((len(supplies), *padded.shape))
-    for t, k in np.argwhere(supplies.any(axis=2)):
-        gap = demands[t].sum() - supplies[t, k].sum()
-        supply, demand = np.append(supplies[t, k], max(gap, 0)), np.append(demands[t], max(-gap, 0))
-        plan = ot.emd(supply, demand, padded, check_marginals=False, center_dual=False)
-        costs[t, k] = np.vdot(plan, padded)
-        plans[t] += plan
-    return costs, plans / supplies.shape[1]
 
 
 @pytest.mark.slow

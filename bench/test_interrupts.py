@@ -29,8 +29,8 @@ def predicting(model, rows, queries, method="predict"):
 
 
 def hard_costs(size):
-    """Products, on which neither shortlists nor a coarse start help much."""
-    return np.outer(rng.random(size), rng.random(size))
+    """Sines of products, on which no shortlist and no first guess helps much."""
+    return np.sin(9 * np.outer(rng.random(size), rng.random(size)))
 
 
 def learning(method):

@@ -1,6 +1,5 @@
 """The plant calls beside the scripts that they replace, on Golden's hourly data. The largest
-inputs are a year of six-minute rows, interpolated and with noise added. Races that take
-seconds count the better of two runs.
+inputs are a year of six-minute rows, interpolated and with noise added.
 
 The script builds its inputs with pvlib's quick solar position and the plant's true angles, and
 fits LightGBM's default 100 trees for each of 19 levels. It draws scenarios with SciPy from a copula

@@ -8,8 +8,6 @@ tried with its rows split between them.
 Where a ratio is short:
 
 - The GRNN's fit on 200 rows spends half its time on the errors' width, which the peer omits.
-- The fit of 881 weights spends two thirds of its time in matrix products that run near the core's
-  peak, as BLAS's do. Its Cholesky takes one thread.
 - With AVX2 forced, ONNX Runtime keeps vectors twice as wide. Four fifths of pvcore's time is tanh.
 """
 

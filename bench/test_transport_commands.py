@@ -2,7 +2,6 @@
 `pandas.read_csv`, then POT's `emd` or, for a small table, SciPy's `linprog`, and the result as CSV.
 The script for `learn-costs` uses the peer of the [cost learner](#cost-learning). On a small table
 most of pvcore's time goes to starting Python and loading pandas, as the scripts must too.
-A process may take seconds, so each gets two or three timings.
 """
 
 import io

@@ -37,6 +37,7 @@ def one_blas_thread() -> Iterator[None]:
 
 @cache
 def _blas_pools() -> list[Any]:
+    import scipy.linalg  # noqa: F401  # it brings a BLAS of its own
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController().select(user_api="blas").lib_controllers
