@@ -88,8 +88,9 @@ class Finder {
 
 void sort(std::span<double> values) {
   if (std::ranges::is_sorted(values)) return;
-  const auto gaps = std::ranges::partition(values, [](double x) { return !std::isnan(x); });
-  std::sort(values.begin(), gaps.begin());
+  const auto gaps =
+      std::partition(values.begin(), values.end(), [](double x) { return !std::isnan(x); });
+  std::sort(values.begin(), gaps);
 }
 
 }  // namespace
