@@ -1,6 +1,7 @@
 """pvcore's default stack holds a GRNN, eight networks and a forest; scikit-learn's holds nearest
 neighbours, one network and ExtraTrees, and must be no more accurate. The pairwise peer follows the
-same procedure with scikit-learn's networks.
+same procedure with scikit-learn's networks. pvcore's fits are mostly vector arithmetic, so AVX2
+slows them more than it does the peers.
 """
 
 from functools import cache

@@ -4,6 +4,7 @@ Each peer is told the format, the columns and their units, which `pv.read` has t
 the same zoned table of power, energy and weather. pandas runs on its default engine and on Arrow's,
 and the faster counts. `pv.read` parses with Arrow too, so it cannot be twice as fast as that: one
 figure gives Arrow's share of its time. On a small file, its time is that of finding the layout.
+Ten million rows take from 10 to 17 times as long as one million, with the cost of fresh memory.
 
 `save` also computes a checksum and waits for the disk, and `load` checks the checksum and every
 index. pickle does none of that.

@@ -85,7 +85,8 @@ def test_amounts(value, text):
 
 
 @pytest.mark.skipif(BROWSER is None, reason="needs Chromium")
-def test_the_pages_render_in_chromium_on_a_desk_and_on_a_phone(pages, tmp_path):
+def test_the_pages_render_in_chromium_on_a_desk_and_on_a_phone(pages, tmp_path, monkeypatch):
+    monkeypatch.delenv("LD_PRELOAD", raising=False)  # a sanitizer is for the core, not the browser
     frames = [
         f'<iframe width="{width}" srcdoc="{html.escape(page)}"></iframe>'
         for width in (1200, 360)
