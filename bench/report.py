@@ -38,7 +38,7 @@ misses its target in any setting is marked **short**.
 
 {summary}
 
-![Each speed ratio beside its target](benchmarks.png)
+![Every speed ratio, by topic](benchmarks.png)
 
 ## Method
 
@@ -49,7 +49,7 @@ and the first ratio are for one thread with AVX-512. The other columns are held 
 target if that is lower:
 
 - **AVX2** forces pvcore, NumPy and its BLAS down to AVX2. Other peers keep AVX-512 if they have it.
-- **Two threads** gives two to each side. It is blank where the work is serial on both.
+- **Two threads** gives two to each side. Most cases that leave it blank are serial on both.
 - **Both** is AVX2 on two threads.
 
 The machine has two cores of an AMD EPYC (Zen 5, AVX-512), with Linux, GCC 12 and Python 3.11.

@@ -2,7 +2,7 @@
 width a small scikit-learn network makes follow the input. pvcore's pinball loss on new rows may be
 no more than 5 % above that peer's. A distribution's methods race NumPy on the same widths and a
 sorted list of errors. Student's t takes its probabilities from SciPy's `stdtr`, which is 98 % of
-that call on many rows. NumPy's draws repeat the listed errors; pvcore's fall between and beyond them.
+that call on many rows. NumPy's draws repeat the listed errors; pvcore's are continuous.
 """
 
 from functools import cache, partial
