@@ -23,7 +23,7 @@ from sklearn.utils.validation import check_X_y
 from pvcore._arrays import Floats, Integers
 from pvcore._progress import Progress
 from pvcore._threads import thread_count
-from pvcore.learn.base import Regressor, Seed, check_choice, draw_seed, match_rows, seeded_clone
+from pvcore.learn.base import Regressor, Seed, draw_seed, match_rows, seeded_clone
 from pvcore.learn.bootstrap import BootstrapRegressor
 from pvcore.learn.forest import ForestRegressor
 from pvcore.learn.grnn import GRNNRegressor
@@ -31,6 +31,7 @@ from pvcore.learn.mlp import MLPRegressor
 from pvcore.learn.pairwise import PairwiseRegressor
 from pvcore.learn.rows import DistinctRows
 from pvcore.learn.scores import coverage
+from pvcore.learn.settings import check_choice
 from pvcore.learn.stacking import StackedRegressor
 
 _FEWEST_ROWS = 20

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from pvcore._progress import Progress
+from pvcore.learn.settings import check_count
 from pvcore.pv.checking import all_findings
 from pvcore.pv.history import History, prepare_history
 from pvcore.pv.model import PlantModel
-from pvcore.pv.scenarios import check_count
 from pvcore.pv.scoring import Backtest
 from pvcore.pv.site import Site
 

@@ -8,11 +8,12 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from pvcore.learn.distributions import RandomState
+from pvcore.learn.settings import check_count
 from pvcore.pv.bounded import Bounded
 from pvcore.pv.levels import level_of, score_of, widened
 from pvcore.pv.periods import Periods, Timeline, periods_of
 from pvcore.pv.persistence import Copula
-from pvcore.pv.scenarios import SCENARIOS, Summands, check_count
+from pvcore.pv.scenarios import SCENARIOS, Summands
 from pvcore.pv.weights import Weights
 
 if TYPE_CHECKING:

@@ -42,9 +42,3 @@ def batches(n: int, rows: int) -> Iterator[tuple[slice, int]]:
     for first in range(0, n, size):
         count = min(size, n - first)
         yield slice(first, first + count), (count + 1) // 2
-
-
-def check_count(count: int, name: str) -> int:
-    if not isinstance(count, int | np.integer) or count < 1:
-        raise ValueError(f"{name} must be a whole number of at least 1, not {count!r}")
-    return int(count)
