@@ -31,7 +31,6 @@ void check(const Knots& knots, size_t rows) {
 
 template <class Body>
 void for_rows(const Job& job, const Knots& knots, size_t rows, Body body) {
-  check(knots, rows);
   for (size_t row = 0; row < rows; ++row) {
     if (row % kRowsBetweenCheckpoints == 0) job.checkpoint();
     body(row, knots.values.row(knots.values.rows == 1 ? 0 : row));

@@ -38,7 +38,7 @@ class Committee(RegressorMixin, BaseEstimator):
     def fit(self, X: Floats, y: Floats) -> Self:
         threads, seed = thread_count(self.n_jobs), draw_seed(self.random_state)
         rows = DistinctRows.of(np.asarray(X), y, None, threads)
-        weights = np.tile(rows.weights / rows.weights.mean(), (self.members, 1)).astype(np.float32)
+        weights = np.tile(rows.relative_weights(), (self.members, 1)).astype(np.float32)
         self.networks_ = self.network.trainer().train(rows, weights, seed, threads).networks
         return self
 

@@ -40,10 +40,14 @@ class DistinctRows:
     def __len__(self) -> int:
         return len(self.y)
 
+    def relative_weights(self) -> Floats:
+        """The weights, scaled to be 1 on average."""
+        return self.weights / self.weights.mean()
+
     def hold_out(self, count: int, rng: np.random.Generator) -> Floats:
         """One member's training weights, 0 for `count` rows. The heaviest rows always train."""
         light = np.flatnonzero(self.weights <= 4 * self.weights.mean())
-        weights = self.weights / self.weights.mean()
+        weights = self.relative_weights()
         weights[rng.choice(light, count, replace=False)] = 0
         return weights[np.newaxis].astype(np.float32)
 

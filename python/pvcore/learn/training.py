@@ -59,7 +59,7 @@ class Trainer:
             X=scaling.scaled(rows.X, inputs),
             y=scaling.scaled(rows.y, target),
             weights=weights,
-            held_out_weights=rows.weights / rows.weights.mean(),
+            held_out_weights=rows.relative_weights(),
             seed=seed,
             judged_rows=judged,
             alone=alone,
@@ -80,7 +80,7 @@ class Trainer:
     def out_of_fold(self, rows: DistinctRows, seed: int, threads: int) -> Floats:
         """Judged rows × outputs, each from one of five networks that did not train on it."""
         folds = shuffled_folds(rows.X, rows.y, 5, seed)
-        weights = np.tile(rows.weights / rows.weights.mean(), (len(folds), 1))
+        weights = np.tile(rows.relative_weights(), (len(folds), 1))
         for member, (_, test) in zip(weights, folds, strict=True):
             member[test] = 0
         unpeeking = replace(self, early_stopping=False)
