@@ -8,8 +8,8 @@ import sys
 import numpy as np
 from matplotlib.figure import Figure
 
-from bench.operators import Operator
 from pvcore.transport import CostLearner
+from tests.transport.learning.operators import Operator
 
 TABLE_1 = [[4, 2, 3], [1, 5, 4]]
 CASES = {

@@ -8,17 +8,13 @@ from joblib import Parallel, delayed
 from scipy.optimize import minimize
 from threadpoolctl import ThreadpoolController
 
+from tests.transport.learning.references import incidence
+
 POOLS = ThreadpoolController()
 
 
 def decide(cost, supply, demand):
     return ot.emd(supply, demand, cost, center_dual=False, check_marginals=False)
-
-
-def incidence(rows, columns):
-    """For each cell, the prices that it joins. The first row's price is fixed at zero."""
-    ends = [np.repeat(np.eye(rows), columns, 0), np.tile(np.eye(columns), (rows, 1))]
-    return np.hstack(ends)[:, 1:]
 
 
 def average(plans, _strength=None):
@@ -112,22 +108,6 @@ class Stream:
                 start = cost if self.method == "logistic" else None
                 cost = METHODS[self.method](plans, self.strength, start)
         return cost
-
-
-def logistic_cvxpy(plans, strength):
-    import cvxpy as cp
-    from scipy import sparse
-
-    _, rows, columns = plans.shape
-    ends, cycles = incidence(rows, columns), []
-    for used in plans.reshape(len(plans), -1) > 0:
-        margins = np.eye(rows * columns)[~used]
-        margins[:, used] -= np.rint(ends[~used] @ np.linalg.inv(ends[used]))
-        cycles.append(sparse.csr_array(margins))
-    cost = cp.Variable(rows * columns)
-    ridge = strength / 2 * cp.sum_squares(cost)
-    cp.Problem(cp.Minimize(cp.sum(cp.logistic(-sparse.vstack(cycles) @ cost)) + ridge)).solve()
-    return cost.value.reshape(rows, columns)
 
 
 METHODS = {"average": average, "logistic": logistic, "perturbed": perturbed}

@@ -17,8 +17,9 @@ import pytest
 
 from bench import cost_learning_peers as peers
 from bench.closed_loop import TABLE_1, closed_loop
-from bench.operators import Operator
 from pvcore.transport import CostLearner
+from tests.transport.learning.operators import Operator
+from tests.transport.learning.references import logistic_cvxpy
 
 slow = pytest.mark.slow
 
@@ -65,7 +66,7 @@ def test_logistic_against_cvxpy(race, shape, decisions):
     race(
         f"Logistic fit, {shape[0]} × {shape[1]}, {decisions} decisions",
         lambda: CostLearner("logistic", strength=1, n_jobs=1).fit(plans).cost_,
-        {"cvxpy": lambda: peers.logistic_cvxpy(plans, 1)},
+        {"cvxpy": lambda: logistic_cvxpy(plans, 1)},
         agree=same_costs,
         target=10,
     )
@@ -157,7 +158,8 @@ def test_memory(figure):
     script = """
 import resource
 import numpy as np
-from bench.operators import Operator
+from tests.transport.learning.references import logistic_cvxpy
+from tests.transport.learning.operators import Operator
 from pvcore.transport import CostLearner
 operator = Operator((50, 200), 0.05, 0)
 cost = CostLearner().fit(operator.decisions(1000)).cost_

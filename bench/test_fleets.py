@@ -20,9 +20,9 @@ import pytest
 
 import pvcore
 from bench.plant_peers import loop_over_pot
-from bench.roofs import fleet_of, town
 from pvcore import pv
-from pvcore.learn.scores import coverage, pinball_loss
+from pvcore.learn.distributions.scores import coverage, pinball_loss
+from tests.pv.fleets.roofs import fleet_of, town
 
 LEVELS = np.arange(1, 100) / 100
 

@@ -22,10 +22,10 @@ import pytest
 
 from bench import plant_peers as peers
 from bench.plant_peers import LEVELS, Boosted
-from bench.roofs import SITE as TOWN
-from bench.roofs import fleet_of, town
 from pvcore import pv
-from pvcore.learn.scores import pinball_loss
+from pvcore.learn.distributions.scores import pinball_loss
+from tests.pv.fleets.roofs import SITE as TOWN
+from tests.pv.fleets.roofs import fleet_of, town
 
 SITE, WEATHER, POWER = pv.demo_plant()
 PLACE = SITE.latitude, SITE.longitude, 45, 158

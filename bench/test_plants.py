@@ -18,7 +18,7 @@ import pvlib
 import pytest
 
 from pvcore import pv
-from pvcore.learn.scores import coverage, pinball_loss
+from pvcore.learn.distributions.scores import coverage, pinball_loss
 
 LEVELS = np.arange(1, 20) / 20
 HALF_HOUR = pd.Timedelta(minutes=30)
@@ -156,8 +156,8 @@ import resource, sys, time
 import numpy as np, pandas as pd
 from pvcore import pv
 from pvcore.learn import mlp
-from pvcore.pv.physics import Physics
-from pvcore.pv.sun import sun_over
+from pvcore.pv.solar.physics import Physics
+from pvcore.pv.solar.sun import sun_over
 
 site, step, rng = pv.Site(48, 16), pd.Timedelta(minutes=5), np.random.default_rng(0)
 times = pd.date_range("2010", periods=int(sys.argv[1]) * 105_120, freq=step, tz="UTC")

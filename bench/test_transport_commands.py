@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from bench.operators import Operator
+from tests.transport.learning.operators import Operator
 
 slow = pytest.mark.slow
 

@@ -23,7 +23,7 @@ import pandas as pd
 
 import pvcore
 from pvcore import files, pv
-from pvcore.files import models
+from pvcore.files.models import container as models
 from scripts.save_examples import FOLDER, answers
 
 SPLINTERS = [

@@ -15,7 +15,7 @@ import pandas as pd
 
 import pvcore
 from pvcore import pv, transport
-from pvcore.files.models import FORMAT
+from pvcore.files.models.container import FORMAT
 
 FOLDER = Path(__file__).resolve().parents[1] / "tests" / "files" / "saved"
 

@@ -40,9 +40,3 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
-
-
-def test_the_benchmarks_page_shows_the_recorded_levels():
-    from bench import report
-
-    assert (ROOT / "docs" / "benchmarks.md").read_text(encoding="utf-8") == report.page()

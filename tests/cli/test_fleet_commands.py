@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from bench.roofs import town
 from pvcore.cli.app import main
+from tests.pv.fleets.roofs import town
 
 PLANTS = """Name,Lat,Lon,Time zone,Production,Weather,Forecast,Unit
 ../School,48.2,16.4,Europe/Vienna,school.csv,weather.csv,ahead.csv,

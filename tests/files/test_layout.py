@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from pvcore.files import delimited, read_table
+from pvcore.files import read_table
+from pvcore.files.tables import delimited
 
 CLEAN = (
     "time,name,power\n2024-01-13 10:00,Zoë,1234.5\n2024-01-13 11:00,b,2.25\n2024-01-14 12:00,c,-3\n"

@@ -13,7 +13,8 @@ from sklearn.linear_model import Ridge
 
 import pvcore
 from pvcore import pv
-from pvcore.files import classes, models
+from pvcore.files.models import classes
+from pvcore.files.models import container as models
 from scripts.save_examples import EXAMPLES, FOLDER, answers, plant, table
 
 

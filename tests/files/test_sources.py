@@ -8,7 +8,8 @@ import pandas as pd
 import pytest
 from openpyxl.styles import Font
 
-from pvcore.files import read_table, read_tables, sources
+from pvcore.files import read_table, read_tables
+from pvcore.files.tables import sources
 
 TEXT = "name,size\na,1\nb,2\nc,3\n"
 

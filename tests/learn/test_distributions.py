@@ -7,7 +7,7 @@ from scipy import special, stats
 
 from pvcore import StudentT
 from pvcore.learn import Quantiles, coverage, pinball_loss
-from pvcore.learn.distributions import ScaledErrors
+from pvcore.learn.distributions.distribution import ScaledErrors
 
 LEVELS = np.array([0.05, 0.2, 0.5, 0.8, 0.95])
 CENTRE, SCALE = np.array([1.0, -3.0]), np.array([2.0, 0.5])

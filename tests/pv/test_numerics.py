@@ -12,10 +12,10 @@ from scipy import ndimage, sparse
 import pvcore
 from pvcore import pv
 from pvcore._core import plant as core
-from pvcore.pv import windows
-from pvcore.pv.sky import sky_over
-from pvcore.pv.sun import sun_over
-from pvcore.pv.weights import Weights
+from pvcore.pv.resampling import windows
+from pvcore.pv.resampling.weights import Weights
+from pvcore.pv.solar.sky import sky_over
+from pvcore.pv.solar.sun import sun_over
 
 RNG = np.random.default_rng(0)
 

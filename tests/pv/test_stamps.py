@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pvcore.pv.grids import Readings, Spans, grid_over, regrid
+from pvcore.pv.resampling.grids import Readings, Spans, grid_over, regrid
 from pvcore.pv.stamps import DAY, HOUR, MINUTE, intervals, localize, usual_step
 
 VIENNA = "Europe/Vienna"

@@ -12,7 +12,7 @@ from pvcore.cli.plants import with_units
 if TYPE_CHECKING:
     import pandas as pd
 
-    from pvcore.pv.forecast import Forecast
+    from pvcore.pv.forecast.forecast import Forecast
 
 
 @dataclass

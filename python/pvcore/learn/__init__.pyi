@@ -1,12 +1,12 @@
 from .bootstrap import BootstrapRegressor as BootstrapRegressor
 from .comparison import compare as compare
-from .distributions import Distribution as Distribution
-from .distributions import Quantiles as Quantiles
+from .distributions.distribution import Distribution as Distribution
+from .distributions.distribution import Quantiles as Quantiles
 from .forest import ForestRegressor as ForestRegressor
 from .grnn import GRNNRegressor as GRNNRegressor
 from .mlp import MLPRegressor as MLPRegressor
 from .pairwise import PairwiseRegressor as PairwiseRegressor
-from .scores import coverage as coverage
-from .scores import pinball_loss as pinball_loss
+from .distributions.scores import coverage as coverage
+from .distributions.scores import pinball_loss as pinball_loss
 from .stacking import StackedRegressor as StackedRegressor
-from .student import StudentT as StudentT
+from .distributions.student import StudentT as StudentT

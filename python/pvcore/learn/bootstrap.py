@@ -9,8 +9,8 @@ from sklearn.utils.parallel import Parallel, delayed
 from pvcore._arrays import Floats
 from pvcore._threads import thread_count
 from pvcore.learn.base import Regressor, Seed, draw_seed, match_rows, seeded_clone
-from pvcore.learn.calibration import MOST_ROWS, ErrorCalibration, LevelCalibration
-from pvcore.learn.distributions import Distribution, Quantiles
+from pvcore.learn.distributions.calibration import MOST_ROWS, ErrorCalibration, LevelCalibration
+from pvcore.learn.distributions.distribution import Distribution, Quantiles
 from pvcore.learn.mlp import MLPRegressor
 from pvcore.learn.networks import Networks
 from pvcore.learn.rows import DistinctRows

@@ -25,12 +25,12 @@ from pvcore._progress import Progress
 from pvcore._threads import thread_count
 from pvcore.learn.base import Regressor, Seed, draw_seed, match_rows, seeded_clone
 from pvcore.learn.bootstrap import BootstrapRegressor
+from pvcore.learn.distributions.scores import coverage
 from pvcore.learn.forest import ForestRegressor
 from pvcore.learn.grnn import GRNNRegressor
 from pvcore.learn.mlp import MLPRegressor
 from pvcore.learn.pairwise import PairwiseRegressor
 from pvcore.learn.rows import DistinctRows
-from pvcore.learn.scores import coverage
 from pvcore.learn.settings import check_choice
 from pvcore.learn.stacking import StackedRegressor
 

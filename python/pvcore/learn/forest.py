@@ -10,10 +10,10 @@ from numpy.typing import ArrayLike
 from pvcore._arrays import Floats
 from pvcore._threads import thread_count
 from pvcore.learn.base import Regressor, Seed, draw_seed, match_rows
-from pvcore.learn.calibration import MOST_ROWS, ErrorCalibration, LevelCalibration
-from pvcore.learn.distributions import Distribution, Quantiles
-from pvcore.learn.levels import check_levels, expit
-from pvcore.learn.scores import coverage
+from pvcore.learn.distributions.calibration import MOST_ROWS, ErrorCalibration, LevelCalibration
+from pvcore.learn.distributions.distribution import Distribution, Quantiles
+from pvcore.learn.distributions.levels import check_levels, expit
+from pvcore.learn.distributions.scores import coverage
 from pvcore.learn.settings import check_choice, check_count
 from pvcore.learn.trees import Growth, Sample, grow
 

@@ -11,8 +11,8 @@ from pvcore._core import grnn as core
 from pvcore._threads import one_blas_thread, thread_count
 from pvcore.learn import scaling
 from pvcore.learn.base import Regressor
-from pvcore.learn.calibration import MOST_ROWS, ErrorCalibration
-from pvcore.learn.distributions import Distribution
+from pvcore.learn.distributions.calibration import MOST_ROWS, ErrorCalibration
+from pvcore.learn.distributions.distribution import Distribution
 from pvcore.learn.folds import shuffled_folds
 from pvcore.learn.rows import DistinctRows
 

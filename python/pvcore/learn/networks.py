@@ -7,7 +7,7 @@ import numpy as np
 from pvcore._arrays import Floats, Integers
 from pvcore._core import mlp as core
 from pvcore._threads import thread_count
-from pvcore.learn.distributions import Quantiles
+from pvcore.learn.distributions.distribution import Quantiles
 from pvcore.learn.laid_out import LaidOut
 
 _WORK_FOR_ONE_THREAD = 1_000_000  # rows × weights; counting the cores takes longer than less

@@ -11,9 +11,9 @@ from pvcore._arrays import Floats, Integers
 from pvcore._threads import thread_count
 from pvcore.learn import blending
 from pvcore.learn.base import Regressor, Seed, draw_seed, match_rows, seeded_clone
-from pvcore.learn.calibration import MOST_ROWS, ErrorCalibration
 from pvcore.learn.committee import small_networks, suits_lm, wide_networks
-from pvcore.learn.distributions import Distribution
+from pvcore.learn.distributions.calibration import MOST_ROWS, ErrorCalibration
+from pvcore.learn.distributions.distribution import Distribution
 from pvcore.learn.folds import Fold, held_out_rows, refit_factor, shuffled_folds
 from pvcore.learn.forest import ForestRegressor
 from pvcore.learn.grnn import GRNNRegressor

@@ -1,12 +1,12 @@
 from .panel import Panel as Panel
-from .auditing import audit as audit, losses as losses
-from .backtesting import backtest as backtest
-from .scoring import Backtest as Backtest
-from .checking import Checkup as Checkup, check as check
+from .evaluation.auditing import audit as audit, losses as losses
+from .evaluation.backtesting import backtest as backtest
+from .evaluation.scoring import Backtest as Backtest
+from .quality.checking import Checkup as Checkup, check as check
 from .examples import demo_plant as demo_plant
 from .reading.reader import read as read
-from .forecast import Forecast as Forecast
-from .model import PlantModel as PlantModel
+from .forecast.forecast import Forecast as Forecast
+from .model.model import PlantModel as PlantModel
 from .site import Site as Site
 from .fleets.fleet import Fleet as Fleet
 from .fleets.forecast import FleetForecast as FleetForecast

@@ -7,10 +7,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from pvcore.pv.fan import COLOUR
-from pvcore.pv.forecast import Forecast
-from pvcore.pv.periods import Timeline
-from pvcore.pv.scoring import LEVELS, Backtest
+from pvcore.pv.evaluation.scoring import LEVELS, Backtest
+from pvcore.pv.forecast.fan import COLOUR
+from pvcore.pv.forecast.forecast import Forecast
+from pvcore.pv.resampling.periods import Timeline
 from pvcore.pv.stamps import DAY
 from pvcore.report.page import Chart
 

@@ -10,7 +10,7 @@ from matplotlib.ticker import PercentFormatter
 
 from pvcore.pv.fleets.allocation import Allocation
 from pvcore.pv.fleets.forecast import FleetForecast
-from pvcore.pv.forecast import Forecast
+from pvcore.pv.forecast.forecast import Forecast
 from pvcore.pv.stamps import duration
 from pvcore.report import charts
 from pvcore.report.page import Chart, Section, Table, amount, percent, render

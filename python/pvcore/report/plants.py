@@ -4,12 +4,12 @@ from collections.abc import Callable, Sequence
 
 import pandas as pd
 
-from pvcore.pv.auditing import losses
-from pvcore.pv.findings import Finding
-from pvcore.pv.forecast import Forecast
-from pvcore.pv.history import power_on
-from pvcore.pv.intake import zoned
-from pvcore.pv.scoring import LEVELS, Backtest
+from pvcore.pv.evaluation.auditing import losses
+from pvcore.pv.evaluation.scoring import LEVELS, Backtest
+from pvcore.pv.forecast.forecast import Forecast
+from pvcore.pv.quality.findings import Finding
+from pvcore.pv.quality.history import power_on
+from pvcore.pv.quality.intake import zoned
 from pvcore.report import charts
 from pvcore.report.page import Section, Table, amount, percent, render
 

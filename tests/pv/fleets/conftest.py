@@ -1,6 +1,6 @@
 import pytest
 
-from bench.roofs import fleet_of, town
+from tests.pv.fleets.roofs import fleet_of, town
 
 
 @pytest.fixture(scope="package")

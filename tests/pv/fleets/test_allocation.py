@@ -6,8 +6,8 @@ from pandas.testing import assert_frame_equal
 from scipy.optimize import linprog
 
 from pvcore import transport
-from pvcore.pv import scenarios
 from pvcore.pv.fleets import allocation
+from pvcore.pv.forecast import scenarios
 
 DEMAND = pd.Series({"school": 5.0, "shop": 3.5, "pool": 1.5})
 COST = pd.DataFrame(

@@ -4,7 +4,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from pvcore.pv.fleets.coupling import USUAL_CORRELATION, Coupling, Errors
-from pvcore.pv.persistence import Copula
+from pvcore.pv.forecast.copula import Copula
 from pvcore.pv.stamps import DAY, HOUR
 
 

@@ -4,9 +4,9 @@ import pytest
 from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal
 
-from bench.roofs import SITE, fleet_of, town
 from pvcore import pv
-from pvcore.learn.scores import coverage
+from pvcore.learn.distributions.scores import coverage
+from tests.pv.fleets.roofs import SITE, fleet_of, town
 
 
 def test_the_total_is_honest_where_independence_and_summed_bounds_are_not():

@@ -9,8 +9,8 @@ import pytest
 from threadpoolctl import threadpool_limits
 
 import pvcore
-from bench.roofs import fleet_of, town
 from pvcore.pv.fleets.workers import run_each
+from tests.pv.fleets.roofs import fleet_of, town
 
 
 @pytest.fixture(scope="module")

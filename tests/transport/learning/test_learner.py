@@ -3,11 +3,11 @@ import pandas as pd
 import pytest
 from scipy.optimize import approx_fprime
 
-from bench.cost_learning_peers import logistic_cvxpy
-from bench.operators import Operator
 from pvcore import transport
 from pvcore.transport import CostLearner
 from pvcore.transport.learning.space import Space
+from tests.transport.learning.operators import Operator
+from tests.transport.learning.references import logistic_cvxpy
 
 METHODS = ["logistic", "perturbed"]
 

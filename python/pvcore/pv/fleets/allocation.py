@@ -10,7 +10,7 @@ import pandas as pd
 
 from pvcore._arrays import Floats
 from pvcore._progress import Progress
-from pvcore.learn.levels import check_levels
+from pvcore.learn.distributions.levels import check_levels
 from pvcore.pv.fleets.market import Market
 from pvcore.transport.batch import solve_many
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pvcore._arrays import Floats
-from pvcore.pv.persistence import LONGEST_LAG, Persistence
+from pvcore.pv.forecast.copula import LONGEST_LAG, Persistence
 from pvcore.pv.stamps import HOUR, TICK, ticks
 
 MOST_FACTORS = 8

@@ -13,7 +13,7 @@ from pvcore._threads import thread_count
 from pvcore.pv.fleets.forecast import FleetForecast
 from pvcore.pv.fleets.members import Member
 from pvcore.pv.fleets.workers import failures_in_words, run_each
-from pvcore.pv.model import PlantModel
+from pvcore.pv.model.model import PlantModel
 
 Tables: TypeAlias = Mapping[Any, Any] | pd.DataFrame
 

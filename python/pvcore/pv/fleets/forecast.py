@@ -9,14 +9,14 @@ import pandas as pd
 
 from pvcore._arrays import Floats
 from pvcore._progress import Progress
-from pvcore.learn.distributions import RandomState
+from pvcore.learn.distributions.distribution import RandomState
 from pvcore.learn.settings import check_count
 from pvcore.pv.fleets.members import Member, covers, shared_timeline
 from pvcore.pv.fleets.scenarios import FleetScenarios
 from pvcore.pv.fleets.workers import failures_in_words
-from pvcore.pv.forecast import Forecast
-from pvcore.pv.periods import Timeline
-from pvcore.pv.scenarios import SCENARIOS
+from pvcore.pv.forecast.forecast import Forecast
+from pvcore.pv.forecast.scenarios import SCENARIOS
+from pvcore.pv.resampling.periods import Timeline
 
 if TYPE_CHECKING:
     from pvcore.pv.fleets.allocation import Allocation

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from pvcore._arrays import Floats
-from pvcore.pv import intake
 from pvcore.pv.fleets.members import WHOLE
-from pvcore.pv.grids import Spans, overlap, ratio
-from pvcore.pv.periods import Timeline
+from pvcore.pv.quality import intake
+from pvcore.pv.resampling.grids import Spans, overlap, ratio
+from pvcore.pv.resampling.periods import Timeline
 from pvcore.pv.stamps import DAY, TICK, from_ticks, intervals, ticks
 from pvcore.transport.labels import positions
 from pvcore.transport.learning.learner import CostLearner

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from pvcore.pv.fleets.coupling import Errors
-from pvcore.pv.forecast import Forecast
-from pvcore.pv.grids import COARSER, Readings, Spans, grid_over, overlap, regrid
-from pvcore.pv.model import PlantModel
-from pvcore.pv.periods import Timeline
+from pvcore.pv.forecast.forecast import Forecast
+from pvcore.pv.model.model import PlantModel
+from pvcore.pv.resampling.grids import COARSER, Readings, Spans, grid_over, overlap, regrid
+from pvcore.pv.resampling.periods import Timeline
 from pvcore.pv.stamps import TICK
 
 WHOLE = 0.99  # of an interval's sunshine; stamps may jitter

@@ -7,9 +7,9 @@ import numpy as np
 from pvcore._arrays import Floats
 from pvcore.pv.fleets.coupling import Coupling
 from pvcore.pv.fleets.members import Member
-from pvcore.pv.grids import Spans, overlap
-from pvcore.pv.persistence import Copula
-from pvcore.pv.scenarios import batches
+from pvcore.pv.forecast.copula import Copula
+from pvcore.pv.forecast.scenarios import batches
+from pvcore.pv.resampling.grids import Spans, overlap
 
 FACTOR_HOURS = 1 / 16  # the shared factors are held still for this long
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pvcore.files.strings import may_hold
+from pvcore.files.tables.strings import may_hold
 from pvcore.pv.reading import counters
 from pvcore.pv.reading import vocabulary as words
 from pvcore.pv.reading.headings import Heading, Unit, electric_unit, headings_of

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from pvcore.files import Table
-from pvcore.pv.codes import is_code
-from pvcore.pv.grids import Spans
-from pvcore.pv.intake import readings_of
+from pvcore.pv.quality.codes import is_code
+from pvcore.pv.quality.intake import readings_of
 from pvcore.pv.reading import counters, uneven
 from pvcore.pv.reading import vocabulary as words
 from pvcore.pv.reading.headings import Heading, headings_of
+from pvcore.pv.resampling.grids import Spans
 from pvcore.pv.stamps import DAY, HOUR, TICK, duration, intervals, ticks, usual_step
 
 _MOST_CONFLICTS = 0.25  # of the rows; a few repeated stamps are a logger's slip

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from pvcore.pv.grids import Spans, grid_over, overlap, ratio
+from pvcore.pv.resampling.grids import Spans, grid_over, overlap, ratio
 from pvcore.pv.stamps import HOUR, MINUTE, TICK, from_ticks, ticks
 
 _HOUR = HOUR // TICK

@@ -1,0 +1,1 @@
+"""Tables from CSV, workbooks and Parquet."""

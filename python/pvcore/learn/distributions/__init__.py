@@ -1,0 +1,1 @@
+"""Distributions, their calibration and their scores."""

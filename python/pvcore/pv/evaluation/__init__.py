@@ -1,0 +1,1 @@
+"""Audits, backtests and scores."""

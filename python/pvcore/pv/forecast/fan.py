@@ -1,0 +1,50 @@
+"""A forecast drawn as a fan chart."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+from matplotlib import dates
+from matplotlib.axes import Axes
+
+from pvcore.pv.stamps import ticks
+
+if TYPE_CHECKING:
+    from pvcore.pv.forecast.forecast import Forecast
+
+COLOUR = "#d9730d"
+
+
+def draw_fan(forecast: "Forecast", actual: pd.Series | None, ax: Axes | None) -> Axes:
+    """Power is drawn at mid-interval and energy as steps, on the site's clock."""
+    if ax is None:
+        from matplotlib import pyplot
+
+        ax = pyplot.subplots(figsize=(10, 3.5), layout="constrained")[1]
+    spans, rows, _ = forecast.timeline.distinct
+    values = forecast.quantile([0.05, 0.25, 0.5, 0.75, 0.95]).to_numpy()[rows]
+    starts, ends = ticks(spans.starts), ticks(spans.ends)
+    is_power = forecast.unit == "kW"
+    # Lines break where rows are missing.
+    breaks = np.flatnonzero(starts[1:] - ends[:-1] > (ends - starts)[1:] // 2) + 1
+    times = np.column_stack([spans.middles] if is_power else [starts, ends])
+    values = np.insert(values, breaks, np.nan, axis=0).repeat(times.shape[1], axis=0)
+    x = np.insert(times, breaks, ends[breaks - 1, None], axis=0).ravel().view("M8[us]")
+
+    ax.fill_between(x, values[:, 0], values[:, 4], color=COLOUR, alpha=0.2, lw=0, label="90 %")
+    ax.fill_between(x, values[:, 1], values[:, 3], color=COLOUR, alpha=0.35, lw=0, label="50 %")
+    ax.plot(x, values[:, 2], color=COLOUR, lw=1.2, label="median")
+    if actual is not None:
+        measured = forecast._matched(actual).to_numpy()[rows]
+        ax.plot(spans.middles.view("M8[us]"), measured, ".", color="#222", ms=3, label="actual")
+
+    zone = spans.starts.tz_convert(forecast.timeline.site.tz).tz
+    locator = dates.AutoDateLocator(tz=zone)
+    ax.xaxis.set_major_locator(locator)
+    ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator, tz=zone))
+    ax.set_ylabel("Power (kW)" if is_power else "Energy (kWh)")
+    ax.set_ylim(bottom=0)
+    ax.margins(x=0)
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.legend(ncols=4, frameon=False, loc="lower right", bbox_to_anchor=(1, 1), borderaxespad=0)
+    return ax

@@ -1,0 +1,283 @@
+"""A plant's output, learnt from its weather."""
+
+from itertools import pairwise
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from pvcore._progress import Progress
+from pvcore._threads import one_blas_thread, thread_count
+from pvcore.learn.distributions.distribution import Quantiles
+from pvcore.pv.forecast.copula import Copula, Persistence
+from pvcore.pv.forecast.forecast import Forecast
+from pvcore.pv.forecast.levels import LEVELS, MIDDLE, score_of
+from pvcore.pv.model.blend import Blend
+from pvcore.pv.model.learners import NAMES, Learners
+from pvcore.pv.model.placing import Placement, place_weather
+from pvcore.pv.model.plant import Plant
+from pvcore.pv.quality.history import Timing, prepare_history
+from pvcore.pv.quality.survey import Survey
+from pvcore.pv.resampling.grids import Spans
+from pvcore.pv.resampling.periods import Timeline
+from pvcore.pv.site import Site
+from pvcore.pv.solar.physics import Physics
+from pvcore.pv.solar.sky import Weather, columns_of
+from pvcore.pv.solar.sun import Sun, sun_over
+from pvcore.pv.stamps import HOUR, TICK, duration, ticks
+
+FEWEST_DAYS = 3
+FOLDS = 3
+FIRST_FIT = 0.55  # of the days, which no fold holds out
+MOST_HELD_OUT = 365  # days: each season once
+FOLD_EFFORT = 1 / 3
+FLICKER = 0.045  # gives hours of a daily model about 90 % coverage, on seven plants
+BLOCK_ROWS = 20_000  # predicted at once
+
+SETTINGS: dict[str, Any] = {
+    "site": Site,
+    "label": str,
+    "random_state": Integral | None,
+    "n_jobs": Integral | None,
+}
+FITTED: dict[str, Any] = {
+    "timing_": Timing,
+    "findings_": list,
+    "plant_": Plant,
+    "learners_": Learners,
+    "blend_": Blend,
+    "persistence_": Persistence,
+    "errors_": pd.Series,
+    "error_widths_": np.ndarray,
+    "seed_": int,
+}
+
+
+class PlantModel:
+    """Fitted physics, then forests and networks, blended and calibrated on forward folds.
+
+    Parameters
+    ----------
+    site
+        Where the plant stands.
+    label
+        Whether a time stamp marks the "start" or the "end" of its interval, or an "instant".
+    random_state
+        The seed of the learners and of the scenarios; None draws a new one at each fit.
+    n_jobs
+        Threads; by default every core. Results do not depend on it.
+
+    Attributes
+    ----------
+    physics_
+        The fitted `size`, `tilt`, `azimuth`, `temperature_loss`, inverter `limit` and `cover`.
+    weights_
+        Each learner's share in the blend.
+    findings_
+        What was wrong with the training data, as `check` reports it.
+    errors_
+        The forward folds' errors as standard normal scores, by the start of their interval.
+    """
+
+    def __init__(
+        self,
+        site: Site,
+        label: str = "start",
+        *,
+        random_state: int | None = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        if not isinstance(site, Site):
+            raise ValueError(f"site must be a pv.Site, not {type(site).__name__}")
+        self.site = site
+        self.label = label
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """The settings, from which `sklearn.base.clone` makes an unfitted copy."""
+        return {name: vars(self)[name] for name in SETTINGS}
+
+    def __repr__(self) -> str:
+        return f"PlantModel({self.site!r}, label={self.label!r})"
+
+    @one_blas_thread()
+    def fit(
+        self,
+        weather: pd.DataFrame,
+        power: pd.Series | pd.DataFrame,
+        progress: Progress = None,
+    ) -> Self:
+        """Learn from past weather and power in kW, which may differ in step, zone and span.
+
+        A Series named "energy" holds the kWh of each row. Train on the kind of weather that
+        you will predict from: forecasts for forecasts, measurements for measurements.
+        """
+        threads, seed = thread_count(self.n_jobs), _seed(self.random_state)
+        history = prepare_history(self.site, weather, power, self.label)
+        survey = Survey.of(history)
+        plant = Plant.fit(history, survey)
+        rows, features = plant.describe(columns_of(history.weather), history.sun)
+        output = plant.shares_of(history.power)[rows]
+        measured = ~np.isnan(output)
+        rows, features, output = rows[measured], features[measured], output[measured]
+        dates, day = np.unique(features.days, return_inverse=True)
+        if (days := len(dates)) < FEWEST_DAYS:
+            raise ValueError(
+                f"only {days} of the days have both weather and power in daylight, "
+                f"and a fit needs {FEWEST_DAYS}"
+            )
+
+        cuts, latitude = _fold_cuts(day), self.site.latitude
+        folds = []
+        for first, stop in pairwise(cuts):
+            learners = Learners.fit(
+                features[:first], output[:first], latitude, FOLD_EFFORT, seed, threads
+            )
+            folds.append(learners.quantiles(features[first:stop], threads))
+            if progress:
+                progress(len(folds), len(cuts))
+        learners = Learners.fit(features, output, latitude, 1.0, seed, threads)
+        held = slice(cuts[0], None)
+        quantiles, cues = np.hstack(folds), features.cues[held]
+        blend = Blend.fit(quantiles, output[held], cues, (days - day[cuts[0]], days))
+        scores, widths = np.full((2, len(history.power)), np.nan)
+        scores[rows[held]], widths[rows[held]] = _errors(blend.apply(quantiles, cues), output[held])
+
+        hours = history.step / HOUR
+        self.timing_ = history.timing
+        self.findings_ = history.findings + survey.findings
+        self.plant_ = plant
+        self.learners_ = learners
+        self.blend_ = blend
+        self.persistence_ = Persistence.fit(scores, widths, hours).seen_at(hours)
+        self.errors_ = pd.Series(scores, history.weather.index, np.float32, "score").dropna()
+        self.error_widths_ = widths[rows[held]].astype(np.float32)
+        self.seed_ = seed
+        if progress:
+            progress(len(cuts), len(cuts))
+        return self
+
+    def predict(self, weather: pd.DataFrame) -> Forecast:
+        """The output in kW on the rows of `weather`, which may have any step, zone and gaps."""
+        placed = self._place(weather)
+        quantiles = self._restore(placed, self._quantiles(placed.weather, placed.sun))
+        steps, middles = ticks(placed.sun.starts), Spans(placed.starts, placed.ends).middles
+        step = np.searchsorted(steps, middles, "right") - 1
+        timeline = Timeline(self.site, placed.index, placed.starts, placed.ends)
+        lasting = self.learners_.drift.seasons.lasting_on(placed.sun.dates[step])
+        copula = Copula(self.persistence_, steps[step] / (HOUR // TICK), lasting)
+        top = np.full(len(quantiles), self.site.capacity or np.inf, float)
+        flicker = None if placed.same_step else self._flicker(placed, quantiles[:, MIDDLE])
+        return Forecast(timeline, LEVELS, quantiles, top, copula, self.seed_, flicker=flicker)
+
+    def predict_physics(self, weather: pd.DataFrame) -> pd.Series:
+        """The kW that the fitted physical model alone expects, on the rows of `weather`."""
+        placed = self._place(weather)
+        power = self.plant_.expect(placed.weather, placed.sun)
+        power = np.clip(self._restore(placed, power), 0, self.site.capacity)
+        return pd.Series(power, placed.index, name="physics")
+
+    def summary(self) -> pd.Series:
+        """What was learnt: the plant's build, each learner's weight, and the data behind them."""
+        self._require_fitted()
+        physics = self.physics_
+        no_angles = physics.tracking or "poa_global" in self.plant_.columns
+        learnt = {
+            "size (kW)": float(f"{physics.size:.4g}"),
+            "mount": "single-axis tracker" if physics.tracking else None,
+            "tilt (°)": self.site.tilt if no_angles else round(physics.tilt, 1),
+            "azimuth (°)": self.site.azimuth if no_angles else round(physics.azimuth, 1),
+            "ground cover of shading rows": round(physics.cover, 2) or None,
+            "temperature loss (%/°C)": round(100 * physics.temperature_loss, 2),
+            "inverter limit (kW)": physics.limit and float(f"{physics.limit:.4g}"),
+            **{f"weight of {name}": round(x, 2) for name, x in self.weights_.items()},
+            "step": duration(self.timing_.step),
+            "weather": ", ".join(self.plant_.columns) or "none",
+        }
+        return pd.Series(learnt, dtype=object).dropna()
+
+    @property
+    def physics_(self) -> Physics:
+        return self.plant_.physics
+
+    @property
+    def weights_(self) -> pd.Series:
+        return pd.Series(self.blend_.weights, NAMES, name="weight")
+
+    def _place(self, weather: pd.DataFrame) -> Placement:
+        self._require_fitted()
+        return place_weather(self.site, weather, self.timing_, self.plant_.columns)
+
+    def _quantiles(self, weather: Weather, sun: Sun) -> np.ndarray:
+        """Rows × levels in kW, for weather on the model's step; NaN without sun or weather."""
+        threads = thread_count(self.n_jobs)
+        rows, features = self.plant_.describe(weather, sun)
+        quantiles = np.full((len(sun), len(LEVELS)), np.nan)
+        for first in range(0, len(rows), BLOCK_ROWS):
+            block = features[first : first + BLOCK_ROWS]
+            shares = self.blend_.apply(self.learners_.quantiles(block, threads), block.cues)
+            quantiles[rows[first : first + BLOCK_ROWS]] = shares * self.physics_.size
+        return quantiles
+
+    def _flicker(self, placed: Placement, median: np.ndarray) -> np.ndarray:
+        """How far rows finer than the step stray from their share of it, unseen in training."""
+        parts = np.fmax(self.timing_.step / (placed.ends - placed.starts), 1)
+        return (
+            FLICKER * np.log(np.asarray(parts)) * np.sqrt(np.fmax(median, 0) * self.physics_.size)
+        )
+
+    def _restore(self, placed: Placement, values: np.ndarray) -> np.ndarray:
+        """On the caller's rows. Night is 0, with or without weather."""
+        values[placed.sun.night] = 0
+        restored = placed.restore(values)
+        if not placed.known.all():
+            blank = np.flatnonzero(~placed.known & placed.starts.notna())
+            restored[blank[Spans(placed.starts, placed.ends)[blank].sunshine(self.site) == 0]] = 0
+        return restored
+
+    def _require_fitted(self) -> None:
+        if "plant_" not in vars(self):
+            raise ValueError("this PlantModel is not fitted yet: call fit(weather, power) first")
+
+    def _check_state(self) -> None:
+        """Raise ValueError unless a model read from a file forecasts a summer's noon."""
+        fitted = FITTED.keys() & vars(self).keys()
+        for name, kind in (SETTINGS | (FITTED if fitted else {})).items():
+            if not isinstance(vars(self).get(name, ...), kind):
+                raise ValueError(f"the model's {name} is missing or malformed")
+        if not fitted:
+            return
+        midsummer = pd.Timestamp(2020, 6 if self.site.latitude > 0 else 12, 21, 12, tz="UTC")
+        noon = pd.DatetimeIndex([midsummer - self.site.longitude / 15 * HOUR])
+        weather = dict.fromkeys(self.plant_.columns, np.array([20.0]))
+        quantiles = self._quantiles(weather, sun_over(self.site, noon, self.timing_.step))
+        widths = self.error_widths_
+        paired = widths.shape == self.errors_.shape and (widths > 0).all()
+        finite = np.isfinite(quantiles).all() and np.isfinite(self.errors_).all()
+        if self.seed_ < 0 or not (paired and finite):
+            raise ValueError("the model holds impossible values")
+
+
+def _seed(random_state: int | None) -> int:
+    if random_state is None:
+        return int(np.random.default_rng().integers(2**31))
+    if not isinstance(random_state, Integral) or random_state < 0:
+        raise ValueError(
+            f"random_state must be None or a whole number from 0, not {random_state!r}"
+        )
+    return int(random_state)
+
+
+def _fold_cuts(day: np.ndarray) -> np.ndarray:
+    """The first row of each forward fold, and the end. Folds hold whole days."""
+    days = day[-1] + 1
+    first = max(np.ceil(FIRST_FIT * days), days - MOST_HELD_OUT)
+    return np.unique(np.searchsorted(day, np.linspace(first, days, FOLDS + 1).round()))
+
+
+def _errors(quantiles: np.ndarray, output: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Where each value fell in its forecast, as a normal score, and that forecast's width."""
+    below = Quantiles(LEVELS, quantiles).prob_below(output)
+    return score_of(np.clip(below, 1e-3, 1 - 1e-3)), quantiles[:, -4] - quantiles[:, 3] + 1e-9

@@ -1,0 +1,67 @@
+"""All that physics can say of a plant, which the learners then start from."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from pvcore.pv.model.features import Features, features_of, sunlit_columns
+from pvcore.pv.quality.changes import Change, to_present
+from pvcore.pv.quality.history import History
+from pvcore.pv.quality.sensor import Sensor, scaled_down
+from pvcore.pv.quality.survey import Survey
+from pvcore.pv.solar.physics import Physics, fit_to_sky
+from pvcore.pv.solar.sky import Weather, sky_over
+from pvcore.pv.solar.sun import Sun
+
+CLEAR_LEVEL = 0.97  # the share of rows that yield less than the clear-sky model says
+
+
+@dataclass
+class Plant:
+    """The plant as it is at the end of its history."""
+
+    columns: list[str]  # of the weather
+    sunlit: list[str]
+    sensor: Sensor
+    physics: Physics
+    clear_physics: Physics  # fitted to the best days; it needs no weather, so no forecast bends it
+    changes: list[Change]
+
+    @classmethod
+    def fit(cls, history: History, survey: Survey) -> "Plant":
+        sun, weather = history.sun, survey.weather
+        present = history.power.to_numpy() * to_present(sun.starts, survey.changes)
+        clear = fit_to_sky(sun.site, sky_over({}, sun), present, False, CLEAR_LEVEL)
+        sunlit = sunlit_columns(weather, sun)
+        return cls(list(weather), sunlit, survey.sensor, survey.physics, clear, survey.changes)
+
+    def shares_of(self, power: pd.Series) -> np.ndarray:
+        """Past output as shares of the size, had the plant always been as it is now."""
+        return power.to_numpy() * to_present(power.index, self.changes) / self.physics.size
+
+    def expect(self, weather: Weather, sun: Sun) -> np.ndarray:
+        """The physical model's kW."""
+        return self.physics.power(sky_over(self._sound(weather, sun), sun))
+
+    def describe(self, weather: Weather, sun: Sun) -> tuple[np.ndarray, Features]:
+        """The rows that have daylight and weather, and their features."""
+        weather = self._sound(weather, sun)
+        expected, clear = (
+            np.where(sun.night, 0, physics.power(sky_over(table, sun))) / self.physics.size
+            for physics, table in ((self.physics, weather), (self.clear_physics, {}))
+        )
+        blank = np.isnan([*weather.values()]).all(axis=0) & bool(weather)
+        rows = np.flatnonzero(~(sun.night | blank | np.isnan(expected)))
+        return rows, features_of(weather, sun, expected, clear, self.sunlit, rows)
+
+    def _sound(self, weather: Weather, sun: Sun) -> Weather:
+        weather = {name: weather[name] for name in self.columns}
+        return scaled_down(weather, self.sensor.gains(weather, sun))
+
+    def _check_state(self) -> None:
+        parts = [self.sensor, self.physics, self.clear_physics, *self.changes]
+        if list(map(type, parts)) != [Sensor, Physics, Physics, *[Change] * len(self.changes)]:
+            raise ValueError("the model's physics is malformed")
+        if not all(isinstance(name, str) for name in [*self.columns, *self.sunlit]):
+            raise ValueError("the names of the model's weather columns are not text")

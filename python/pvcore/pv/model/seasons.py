@@ -1,0 +1,68 @@
+"""How much less sure a model must be in the seasons that its history lacks."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pvcore.pv.forecast.levels import LEVELS, MIDDLE, SCORES
+
+YEAR = 365
+# Further deviations, for each day away from a season seen: as shares of the output, and of the
+# learners' own deviation, which is far larger under forecast weather than under measured.
+OF_OUTPUT, OF_DEVIATION = 0.0005, 0.006
+# A sun lower than any seen finds new shade, snow and haze, and mostly when output is low. This is
+# times the root of the output, and the logarithm of the ratio of the two suns' heights at noon.
+OF_LOW_SUN = 0.35
+LASTING = 0.3  # the share of the variance that holds for a whole season, far from any seen
+LASTING_DAYS = 40  # away from a season seen, at which half of that is reached
+TILT = np.radians(23.44)  # of the Earth's axis
+TAIL = np.searchsorted(LEVELS, 0.95)
+
+
+@dataclass(frozen=True)
+class Seasons:
+    """Each has a value for every day of the year. Days count from 1970."""
+
+    of_output: np.ndarray
+    of_deviation: np.ndarray
+    of_root: np.ndarray
+    lasting: np.ndarray
+
+    @classmethod
+    def fit(cls, days: np.ndarray, latitude: float) -> "Seasons":
+        seen = np.bincount(_day_of_year(days), minlength=YEAR) > 0
+        gaps = days_from(seen)
+        declination = -TILT * np.cos(2 * np.pi * (np.arange(YEAR) + 10) / YEAR)
+        noon = np.maximum(np.cos(np.radians(latitude) - declination), 0.02)
+        lower = np.log(noon[seen].min() / noon).clip(0, 1)
+        lasting = LASTING * gaps / (gaps + LASTING_DAYS)
+        return cls(OF_OUTPUT * gaps, OF_DEVIATION * gaps, OF_LOW_SUN * lower, lasting)
+
+    def doubt(self, days: np.ndarray, quantiles: np.ndarray, clear: np.ndarray) -> np.ndarray:
+        """The further deviation of rows with these quantiles, and this output under a clear sky."""
+        day, median = _day_of_year(days), quantiles[..., MIDDLE]
+        deviation = (quantiles[..., TAIL] - quantiles[..., -1 - TAIL]) / (2 * SCORES[TAIL])
+        # An unseen season's dull hours may surprise as much as its bright ones.
+        variance = (self.of_output[day] * (median + clear) / 2) ** 2
+        variance += (self.of_deviation[day] * deviation) ** 2
+        return np.sqrt(variance + self.of_root[day] ** 2 * np.maximum(median, 0))
+
+    def lasting_on(self, days: np.ndarray) -> np.ndarray:
+        """The share of an error's variance that is the same throughout the season."""
+        return self.lasting[_day_of_year(days)]
+
+    def _check_state(self) -> None:
+        table = np.array([self.of_output, self.of_deviation, self.of_root, self.lasting], float)
+        if table.shape != (4, YEAR) or not ((table >= 0) & (table < 10)).all() or max(table[3]) > 1:
+            raise ValueError("the model's doubts about the seasons are malformed")
+
+
+def days_from(seen: np.ndarray) -> np.ndarray:
+    """For each day of the year, how far it lies from the nearest of those `seen`."""
+    marks, days = np.flatnonzero(np.tile(seen, 3)) - YEAR, np.arange(YEAR)
+    after = np.searchsorted(marks, days)
+    return np.minimum(marks[after] - days, days - marks[after - 1])
+
+
+def _day_of_year(days: np.ndarray) -> np.ndarray:
+    return (days % 365.2425).astype(int) % YEAR

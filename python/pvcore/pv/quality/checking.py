@@ -1,0 +1,99 @@
+"""What is wrong with a plant's data, in plain sentences."""
+
+from dataclasses import asdict, dataclass, fields
+
+import numpy as np
+import pandas as pd
+
+from pvcore.pv.quality.findings import DataError, Finding, report
+from pvcore.pv.quality.history import History, prepare_history
+from pvcore.pv.quality.survey import Survey
+from pvcore.pv.site import Site
+from pvcore.pv.solar.sky import light_columns
+from pvcore.pv.stamps import DAY, duration
+
+PLATEAU = 0.01  # how closely an inverter holds its limit
+
+
+@dataclass(frozen=True, repr=False)
+class Checkup:
+    """The result of `check`. Printed, it is a summary and then a sentence for each finding."""
+
+    summary: str
+    findings: list[Finding]
+
+    def __repr__(self) -> str:
+        lines = [f"- {finding.message}" for finding in self.findings] or ["No faults found."]
+        return "\n".join([self.summary, *lines])
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each finding: kind, message, start, end and rows."""
+        columns = [field.name for field in fields(Finding)]
+        return pd.DataFrame(map(asdict, self.findings), columns=columns)
+
+
+def check(
+    site: Site, weather: pd.DataFrame, power: pd.Series | pd.DataFrame, label: str = "start"
+) -> Checkup:
+    """Find the faults that `PlantModel.fit` would put right, leave out or refuse.
+
+    Parameters
+    ----------
+    weather, power
+        As for `PlantModel.fit`: pvlib's columns, and kW (or kWh a row, if named "energy").
+    label
+        What a stamp marks: the "start" or "end" of its interval, or an "instant".
+    """
+    found: list[Finding] = []
+    try:
+        history = prepare_history(site, weather, power, label, found)
+    except DataError as error:
+        summary = "No model can be fitted until the last of these is put right."
+        return Checkup(summary, [*found, error.finding])
+    index, usable = history.power.index, history.usable.sum()
+    summary = (
+        f"{len(index):,} rows of {duration(history.step)} from {index[0]:%Y-%m-%d} to "
+        f"{index[-1]:%Y-%m-%d}; {usable:,} can be trained on."
+    )
+    return Checkup(summary, all_findings(history))
+
+
+def all_findings(history: History) -> list[Finding]:
+    """A history's own findings, and those that call for no repair."""
+    found = history.findings + _gaps(history) + _clipping(history) + _changes(history)
+    if not light_columns(history.weather.columns):
+        message = "The weather has no column named ghi, poa_global or dni, so its light is unknown."
+        found += report("columns", message, history.power.index)
+    return found
+
+
+def _gaps(history: History) -> list[Finding]:
+    index = history.power.index
+    daylight = history.sun.clear > 20
+    message = "{} is missing or unusable on {{count}} of daylight ({{dates}})."
+    found = report(
+        "gap", message.format("Power"), index[daylight & np.isnan(history.measured.to_numpy())]
+    )
+    return found + report("gap", message.format("Light"), index[daylight & ~history.has_weather])
+
+
+def _clipping(history: History) -> list[Finding]:
+    power = history.power.to_numpy()
+    lit = power[power > 0]
+    if history.step == DAY or len(lit) < 50:
+        return []
+    top = np.quantile(lit, 0.995)
+    flat = np.abs(power / top - 1) < PLATEAU
+    below = np.abs(lit / top - (1 - 4 * PLATEAU)) <= 3 * PLATEAU
+    # Unclipped, output thins out towards its peak; clipped, it piles up there.
+    if flat.sum() < max(below.sum(), 0.015 * len(lit), 10):
+        return []
+    message = f"Output is clipped at {top:.4g} kW on {{count}} ({{dates}}); the model learns it."
+    return report("clipping", message, history.power.index[flat])
+
+
+def _changes(history: History) -> list[Finding]:
+    try:
+        return Survey.of(history).findings
+    except ValueError as error:
+        return report("outage", f"No model can be fitted: {error}.", history.power.index)

@@ -1,0 +1,49 @@
+"""What a history shows of a plant's build, of changes to it, and of its sensor."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pvcore.pv.quality.changes import Change, fit_with_changes
+from pvcore.pv.quality.findings import Finding, report
+from pvcore.pv.quality.history import History
+from pvcore.pv.quality.sensor import Sensor, scaled_down
+from pvcore.pv.solar.physics import Physics
+from pvcore.pv.solar.sky import Weather, columns_of, light_columns, sky_over
+
+SPARSEST = 0.5  # a column that has values on a smaller share of the rows is not used
+
+
+@dataclass(frozen=True)
+class Survey:
+    weather: Weather  # the columns that are of use
+    sensor: Sensor
+    physics: Physics
+    changes: list[Change]
+    findings: list[Finding]
+
+    @classmethod
+    def of(cls, history: History) -> "Survey":
+        sun, power, index = history.sun, history.power.to_numpy(), history.power.index
+        weather = _useful(columns_of(history.weather), ~np.isnan(power) & ~sun.night)
+        sensor, gains = Sensor.fit(weather, sun)
+        message = f"ghi reads up to {gains.max():.2f} times too high ({{dates}}); scaled down."
+        found = report("sensor", message, index[gains > 1])
+        sky = sky_over(scaled_down(weather, gains), sun)
+        physics, changes = fit_with_changes(sun, sky, power, "poa_global" in weather)
+        for change in changes:
+            verb = "falls" if change.factor < 1 else "rises"
+            message = (
+                f"Capacity changes around {change.time:%Y-%m-%d}: output in the same weather "
+                f"{verb} by {abs(change.factor - 1):.0%}. Forecasts follow the latest level."
+            )
+            found += report("capacity", message, index[index >= change.time])
+        return cls(weather, sensor, physics, changes, found)
+
+
+def _useful(weather: Weather, rows: np.ndarray) -> Weather:
+    """The columns with values on most `rows`; the best source of light stays, if it has any."""
+    counts = {name: (np.isfinite(values) & rows).sum() for name, values in weather.items()}
+    dense = [name for name in weather if counts[name] >= max(SPARSEST * rows.sum(), 1)]
+    light = light_columns(dense) or light_columns([name for name in weather if counts[name]])
+    return {name: values for name, values in weather.items() if name in dense or name in light}

@@ -1,0 +1,146 @@
+"""Faults that show in one column by itself: units, codes for "missing", stuck values, spikes."""
+
+import numpy as np
+import pandas as pd
+
+from pvcore.pv.quality.codes import is_code
+from pvcore.pv.quality.findings import DataError, Finding, describe, report, runs, within
+from pvcore.pv.quality.intake import LIGHT
+from pvcore.pv.resampling.grids import Readings
+from pvcore.pv.resampling.windows import moving_median
+from pvcore.pv.site import Site
+from pvcore.pv.solar.sky import columns_of
+from pvcore.pv.stamps import DAY, TICK
+
+# What each quantity can be, its unit, and the units that it is mistaken for.
+RANGES = {
+    **dict.fromkeys(LIGHT, (-50, 2000, "W/m²", "J/m² or Wh/m²")),
+    "temp_air": (-90, 60, "°C", "kelvin or Fahrenheit"),
+    "wind_speed": (0, 120, "m/s", "another unit"),
+}
+BRIGHTEST_DAY = 1100  # W/m² as a day's mean, on a tracker in polar summer
+WRONG_UNIT_SHARE = 0.05  # more impossible values than this are no accident
+SPIKE = 1.5  # times the peak, and times the neighbours
+SHORTEST_STUCK = (4, 3.0)  # rows and hours
+
+
+def without_codes(site: Site, table: pd.DataFrame, found: list[Finding]) -> pd.DataFrame:
+    """NaN for infinities, and for -9999 and its like."""
+    for name, values in columns_of(table).items():
+        coded = is_code(values)
+        if not coded.any():
+            continue
+        codes = ", ".join(f"{code:g}" for code in np.unique(values[coded]))
+        message = f"{name} holds a code for missing ({codes}) on {{count}} ({{dates}}); left out."
+        stamps = table.index[coded].dropna().sort_values()
+        found += report("sentinel", message, stamps.tz_convert(site.tz))
+        table = table.copy()
+        table[name] = np.where(coded, np.nan, values)
+    return table
+
+
+def possible_weather(site: Site, name: str, readings: Readings, found: list[Finding]) -> Readings:
+    """Without what the quantity cannot be. Many such values mean a wrong unit: an error."""
+    if name not in RANGES or not len(readings):
+        return readings
+    lowest, highest, unit, mistaken = RANGES[name]
+    values, starts = readings.values, readings.spans.starts.tz_convert(site.tz)
+    daily = readings.spans.steps == DAY // TICK
+    high = values > (np.where(daily, BRIGHTEST_DAY, highest) if name in LIGHT else highest)
+    if high.sum() > WRONG_UNIT_SHARE * len(values) and np.ptp(values[high]) + high.all() > 0:
+        message = f"{name} reaches {values.max():.6g}, which is impossible in {unit}"
+        raise DataError(describe("units", f"{message}: convert it from {mistaken}.", starts))
+    impossible = high | (values < lowest)
+    if impossible.any():
+        message = f"{name} is impossible in {unit} on {{count}} ({{dates}}); left out."
+        found += report("impossible", message, starts[impossible])
+        readings = readings[~impossible]
+    if name not in LIGHT:
+        return readings
+    _require_bright(site, name, readings)
+    return Readings(readings.spans, np.maximum(readings.values, 0))
+
+
+def _require_bright(site: Site, name: str, light: Readings) -> None:
+    top = light.values.max(initial=0)
+    if not 0 < top < 45 or (name == "dni" and len(light) < 240):
+        return
+    # Weeks of days cannot all be dark, though a few hours can.
+    weeks = len(light) >= 14 and np.median(light.spans.hours) > 20
+    if top < (0.13 if weeks else 0.005) * light.spans.sunshine(site).max() > 1:
+        message = (
+            f"{name} never passes {top:.3g}, which is impossible in W/m² with the sun so high: "
+            "convert it from kW/m², kWh/m² or MJ/m²."
+        )
+        raise DataError(describe("units", message, light.spans.starts.tz_convert(site.tz)))
+
+
+def peak_of(values: np.ndarray) -> float:
+    """The highest level that the values really reach, whatever spikes they hold."""
+    smooth = moving_median(np.nan_to_num(values), 3)
+    lit = smooth[smooth > 0] if (smooth > 0).any() else values[values > 0]
+    return float(np.quantile(lit, 0.99)) if len(lit) else 0.0
+
+
+def possible_power(site: Site, power: Readings, found: list[Finding]) -> Readings:
+    """Without spikes, and with the plant's own draw as zero output."""
+    values, starts = power.values, power.spans.starts.tz_convert(site.tz)
+    peak = peak_of(values)
+    if problem := _power_problem(site, power, peak):
+        raise DataError(describe("units", problem, starts))
+    # A few rows do not show the peak: one bright hour may well tower over them.
+    limit = SPIKE * peak * (1 if (values > 0).sum() >= 40 else 10)
+    spike = (values > 2 * limit) | (values < -0.2 * peak)
+    high = values > limit
+    if high.any():
+        spike |= high & (values > SPIKE * moving_median(values, 7))
+    message = (
+        f"Power spikes far beyond its peak of {peak:.4g} kW on {{count}} ({{dates}}); left out."
+    )
+    found += report("spike", message, starts[spike])
+    message = "Power is below zero on {count}, as when an inverter draws at night; taken as zero."
+    found += report("negative", message, starts[(values < 0) & ~spike])
+    power = Readings(power.spans, np.maximum(values, 0))
+    return power[~spike]
+
+
+def _power_problem(site: Site, power: Readings, peak: float) -> str | None:
+    values, hours = power.values, power.spans.hours
+    deep = values[values < -5 * peak]
+    # If the sign is wrong, the peak is the night's draw. One repeated value may be a code.
+    share = 0.1 if len(np.unique(deep)) > 5 else 1
+    if len(deep) > max(share * (values > 0.5 * peak).sum(), 5):
+        return "Power is negative where it should be positive: change its sign."
+    rises = np.diff(values)
+    if hours.sum() > 240 and (rises > 0).sum() > max(30 * (rises < 0).sum(), 20):
+        return "Power only ever rises, as a meter's total does: pass the mean kW of each row."
+    if site.capacity is None or peak == 0:
+        return None
+    if peak > SPIKE * site.capacity or (peak < site.capacity / 200 and hours.sum() > 240):
+        return (
+            f"Power peaks at {peak:.4g}, but the site's capacity is {site.capacity:.4g} kW: "
+            "both must be in kW. If it is energy in kWh a row, name the series 'energy'."
+        )
+    return None
+
+
+def unstuck(site: Site, name: str, readings: Readings, found: list[Finding]) -> Readings:
+    """Without the stretches where a logger repeated its last value."""
+    values = readings.values
+    firsts, lasts = runs((values[1:] == values[:-1]) & (values[1:] > 0))
+    elapsed = np.append(0, np.cumsum(readings.spans.hours))
+    hours = elapsed[lasts + 1] - elapsed[firsts]
+    long = (lasts + 1 - firsts >= SHORTEST_STUCK[0]) & (hours >= SHORTEST_STUCK[1])
+    if not long.any():
+        return readings
+    peak, level = peak_of(values), values[firsts]
+    resolution = np.diff(np.unique(values)).min(initial=peak)
+    # An inverter at its limit holds still too, and so does a coarse meter on a dull day.
+    natural = (level > 0.9 * peak) | (level < 20 * resolution)
+    idle = level < 0.02 * peak  # at night, or in an outage
+    stuck = long & ~idle & (~natural | (hours > 14))
+    stuck &= lasts + 1 - firsts < len(values)  # a constant column is an assumption, not a sensor
+    rows = within(firsts[stuck], lasts[stuck] + 1, len(values))
+    message = f"{name} is stuck at one value on {{count}} ({{dates}}); left out."
+    found += report("stuck", message, readings.spans.starts[rows].tz_convert(site.tz))
+    return readings[~rows]

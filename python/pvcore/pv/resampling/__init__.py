@@ -1,0 +1,1 @@
+"""From one set of intervals to another."""

@@ -1,0 +1,1 @@
+"""The sun, irradiance and the physical model of a plant."""

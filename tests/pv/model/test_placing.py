@@ -1,0 +1,101 @@
+"""Weather at predict time. Irradiance itself stands in for a model's output."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from pvcore import pv
+from pvcore.pv.model.placing import place_weather
+from pvcore.pv.quality.history import Timing
+from pvcore.pv.stamps import DAY, HOUR, MINUTE
+
+SITE, WEATHER, _ = pv.demo_plant()
+WEATHER = WEATHER["2013-10-28":"2013-11-08"]
+HOURLY = Timing(HOUR, "start")
+
+
+def placed(weather, timing=HOURLY):
+    return place_weather(SITE, weather, timing, ["ghi", "temp_air"])
+
+
+def round_trip(weather, timing=HOURLY):
+    placement = placed(weather, timing)
+    assert placement.index.equals(weather.index)
+    return placement.restore(placement.weather["ghi"])
+
+
+@pytest.mark.parametrize(
+    "weather",
+    [
+        WEATHER,
+        WEATHER.tz_convert("Asia/Kathmandu"),
+        WEATHER.tz_localize(None),
+        pd.concat([WEATHER, WEATHER[:20]]).sample(frac=1, random_state=0),
+        WEATHER.sample(12, random_state=0),
+        WEATHER[WEATHER.index.hour == 12],
+        WEATHER[WEATHER["ghi"] > 0],
+        WEATHER[12:13],
+        WEATHER.mask(WEATHER["ghi"].between(100, 200)),
+        pd.concat([WEATHER, WEATHER[12:13].shift(freq=86 * 365 * DAY)]),
+    ],
+)
+def test_rows_of_the_models_step_come_back_as_they_went(weather):
+    np.testing.assert_allclose(round_trip(weather), weather["ghi"])
+    assert placed(weather).same_step
+    assert len(placed(weather).sun) < 1000
+
+
+@pytest.mark.parametrize("step", [15 * MINUTE, 3 * HOUR, DAY])
+@pytest.mark.parametrize("given", ["h", "3h", "D"])
+def test_another_step_keeps_each_rows_mean(given, step):
+    weather = WEATHER.tz_convert("Etc/GMT+7")[1:].resample(given).mean()
+    found = round_trip(weather, Timing(step, "start"))
+    np.testing.assert_allclose(found, weather["ghi"], rtol=1e-3, atol=0.01)
+
+
+def test_a_days_light_is_shared_out_by_the_sun():
+    placement = placed(WEATHER.resample("D").mean())
+    hourly = pd.DataFrame(placement.weather, placement.sun.starts)
+    assert hourly.index.equals(WEATHER.index)
+    assert (hourly["ghi"].between_time("20:00", "05:00") == 0).all()
+    assert hourly["ghi"].corr(WEATHER["ghi"]) > 0.95
+
+
+def test_a_finer_row_without_weather_is_nan_and_spares_its_neighbours():
+    weather = WEATHER.resample("15min").interpolate()
+    weather.iloc[50] = np.nan
+    assert np.flatnonzero(np.isnan(round_trip(weather))).tolist() == [50]
+
+
+def test_end_labels():
+    placement = placed(WEATHER.shift(freq=HOUR), Timing(HOUR, "end"))
+    assert placement.starts.equals(WEATHER.index)
+    np.testing.assert_array_equal(placement.weather["ghi"], WEATHER["ghi"])
+
+
+def test_a_typical_year_made_of_several():
+    months = [WEATHER[:96].shift(freq=years * 365 * DAY) for years in (-20, -30, -9)]
+    weather = pd.concat(months)
+    np.testing.assert_allclose(round_trip(weather), weather["ghi"])
+
+
+@pytest.mark.parametrize("hours", [0, 7])
+def test_the_training_weathers_fault_is_undone_only_if_it_is_there(hours):
+    placement = placed(WEATHER[:48].shift(freq=hours * HOUR), Timing(HOUR, "start", (7.0,)))
+    assert placement.starts.equals(WEATHER.index[:48])
+
+
+@pytest.mark.parametrize(
+    ("weather", "message"),
+    [
+        (WEATHER.shift(freq=7 * HOUR), "7 hours behind the sun"),
+        (WEATHER[:48].shift(freq=7 * HOUR), "behind the sun"),
+        (WEATHER[["ghi"]], "lacks temp_air"),
+        (WEATHER + np.array([0, 273.15]), "kelvin"),
+        (WEATHER[:24] / np.array([1000, 1]), "kW/m²"),
+        (WEATHER[:0], "no rows"),
+    ],
+)
+def test_bad_weather_is_named(weather, message):
+    with pytest.raises(ValueError, match=message):
+        placed(weather)
