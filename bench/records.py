@@ -1,17 +1,9 @@
-"""The recorded level of every benchmark: one JSON file per benchmark module."""
+"""The last result of every benchmark, in one JSON file for each module, and how one is worded."""
 
 import json
 from pathlib import Path
 
 FOLDER = Path(__file__).parent / "recorded"
-USUAL_TARGET = 2.0
-# The key of a race's level in each setting, and the heading of its column.
-SETTINGS = {
-    "ratio": "Ratio",
-    "ratio_avx2": "AVX2",
-    "ratio_two_threads": "Two threads",
-    "ratio_avx2_two_threads": "Both",
-}
 
 
 def read(topic):
@@ -25,24 +17,30 @@ def write(topic, cases):
     (FOLDER / f"{topic}.json").write_text(text + "\n", encoding="utf-8")
 
 
-def setting(simd, threads):
-    """The baseline kernels have no level of their own, so forcing them trips the gate."""
-    return "ratio" + "_avx2" * (simd == "avx2") + "_two_threads" * (threads == 2)
+def is_short(result):
+    if "ratio" in result:
+        members = result.get("members", {}).values()
+        return result["ratio"] < result["target"] or any(x < result["floor"] for x in members)
+    value, low, high = result["value"], result["at_least"], result["at_most"]
+    return not ((low is None or value >= low) and (high is None or value <= high))
 
 
-def target_in(setting, target):
-    """A target above the usual one holds for one thread with the widest instructions."""
-    return target if setting == "ratio" else min(target, USUAL_TARGET)
+def times(ratio):
+    return f"{ratio:,.0f}×" if ratio >= 20 else f"{ratio:.2f}×" if ratio < 3 else f"{ratio:.1f}×"
 
 
-def miss(value, at_least=None, at_most=None):
-    """How far a value lies outside its target; 0 inside."""
-    below = 0 if at_least is None else at_least - value
-    above = 0 if at_most is None else value - at_most
-    return max(below, above, 0)
-
-
-def target_in_words(at_least=None, at_most=None):
-    if at_least is None:
-        return "" if at_most is None else f"at most {at_most:g}"
-    return f"at least {at_least:g}" if at_most is None else f"{at_least:g} to {at_most:g}"
+def cells(result):
+    """What was measured, its target, and for a race the fastest peers and pvcore's time."""
+    mark = "**{}, short**" if is_short(result) else "{}"
+    if "value" in result:
+        bounds = {"at least": result["at_least"], "at most": result["at_most"]}
+        target = ", ".join(f"{words} {x:g}" for words, x in bounds.items() if x is not None)
+        return mark.format(f"{result['value']:g} {result['unit']}".strip()), target, ""
+    measured, target = times(result["ratio"]), f"{result['target']:g}×"
+    if members := result.get("members"):
+        worst = min(members, key=members.get)
+        measured += f"; worst of {len(members)}: {times(members[worst])} ({worst})"
+        target += f"; {result['floor']:g}×"
+    seconds = result["seconds"]
+    took = f"{seconds:.3g} s" if seconds >= 1 else f"{seconds * 1e3:.3g} ms"
+    return mark.format(measured), target, f"{', '.join(result['peers'])}; {took}"
