@@ -25,6 +25,11 @@ def is_short(result):
     return not ((low is None or value >= low) and (high is None or value <= high))
 
 
+def ratios(result):
+    """Of each member of a family, or of the one race; none for a figure."""
+    return result.get("members", {"": result["ratio"]}).values() if "ratio" in result else []
+
+
 def times(ratio):
     return f"{ratio:,.0f}×" if ratio >= 20 else f"{ratio:.2f}×" if ratio < 3 else f"{ratio:.1f}×"
 

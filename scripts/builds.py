@@ -8,6 +8,7 @@ clang     the tests on a build by Clang
 old-cpus  a repaired wheel on emulated CPUs without AVX and with AVX2 only (needs qemu-user)
 arm       the core cross-compiled for Arm, under qemu (needs g++-aarch64-linux-gnu and mmdebstrap)
 install   that wheel and a git URL, each by pip and by uv, running the demo outside the checkout
+lowest    the tests on the lowest version of each library that pyproject.toml allows
 
 Run it where pvcore[test] is installed, with build, auditwheel, patchelf and uv for the wheel.
 """
@@ -18,6 +19,8 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+
+from requirements import requirements
 
 ROOT = Path(__file__).resolve().parents[1]
 KERNEL_TESTS = [
@@ -141,10 +144,18 @@ def install(scratch, _):
             shutil.rmtree(folder)
 
 
+def lowest(scratch, arguments):
+    run(sys.executable, "-m", "venv", scratch / "venv")
+    python = scratch / "venv" / "bin" / "python"
+    pins = [line.replace(">=", "==") for line in requirements("", "check", "dask", "test")]
+    run(python, "-m", "pip", "install", "--quiet", *pins, PYTHONPATH="")
+    pytest(arguments, [python], PYTHONPATH=build(scratch / "site"))
+
+
 if __name__ == "__main__":
     checks = {
         check.__name__.replace("_", "-"): check
-        for check in (address, thread, clang, old_cpus, arm, install)
+        for check in (address, thread, clang, old_cpus, arm, install, lowest)
     }
     if len(sys.argv) < 2 or sys.argv[1] not in checks:
         sys.exit(__doc__)
