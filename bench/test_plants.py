@@ -155,7 +155,7 @@ LONG_HISTORY = """
 import resource, sys, time
 import numpy as np, pandas as pd
 from pvcore import pv
-from pvcore.learn import mlp
+from pvcore.learn.regressors import mlp
 from pvcore.pv.solar.physics import Physics
 from pvcore.pv.solar.sun import sun_over
 

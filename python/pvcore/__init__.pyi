@@ -6,10 +6,10 @@ from . import transport as transport
 from ._version import __version__ as __version__
 from .files.models.container import load as load
 from .files.models.container import save as save
-from .learn.bootstrap import BootstrapRegressor as BootstrapRegressor
-from .learn.forest import ForestRegressor as ForestRegressor
-from .learn.grnn import GRNNRegressor as GRNNRegressor
-from .learn.mlp import MLPRegressor as MLPRegressor
-from .learn.pairwise import PairwiseRegressor as PairwiseRegressor
-from .learn.stacking import StackedRegressor as StackedRegressor
+from .learn.ensembles.bootstrap import BootstrapRegressor as BootstrapRegressor
+from .learn.regressors.forest import ForestRegressor as ForestRegressor
+from .learn.regressors.grnn import GRNNRegressor as GRNNRegressor
+from .learn.regressors.mlp import MLPRegressor as MLPRegressor
+from .learn.ensembles.pairwise import PairwiseRegressor as PairwiseRegressor
+from .learn.ensembles.stacking import StackedRegressor as StackedRegressor
 from .learn.distributions.student import StudentT as StudentT

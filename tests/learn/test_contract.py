@@ -16,7 +16,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 import pvcore
 from pvcore.learn import coverage
-from pvcore.learn.base import seeded_clone
+from pvcore.learn.regressors.base import seeded_clone
 
 SMALL_NETWORK = pvcore.MLPRegressor(5, max_iter=40)
 MODELS = {

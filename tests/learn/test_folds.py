@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from pvcore.learn.folds import held_out_rows, refit_factor, shuffled_folds
+from pvcore.learn.tables.folds import held_out_rows, refit_factor, shuffled_folds
 
 X = np.arange(200.0).reshape(100, 2)
 Y = np.arange(100.0)

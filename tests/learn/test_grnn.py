@@ -4,7 +4,7 @@ import pytest
 from scipy.optimize import approx_fprime
 
 from pvcore import GRNNRegressor
-from pvcore.learn.grnn import _Table
+from pvcore.learn.regressors.grnn import _Table
 
 
 def reference(X, y, spread, queries, leave_out=False):

@@ -5,8 +5,8 @@ import pytest
 from scipy import optimize, special, stats
 
 from pvcore import BootstrapRegressor, MLPRegressor
-from pvcore.learn.networks import Networks
-from pvcore.learn.rows import DistinctRows
+from pvcore.learn.learners.networks import Networks
+from pvcore.learn.tables.rows import DistinctRows
 
 ACTIVATIONS = {"tanh": np.tanh, "logistic": special.expit, "relu": lambda x: np.maximum(x, 0)}
 

@@ -3,7 +3,8 @@ import pytest
 from sklearn.linear_model import LinearRegression
 
 from pvcore import PairwiseRegressor, StudentT
-from pvcore.learn import coverage, pairwise
+from pvcore.learn import coverage
+from pvcore.learn.ensembles import pairwise
 
 
 def table(rows, noise, seed=0):

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from pvcore.learn.rows import DistinctRows
+from pvcore.learn.tables.rows import DistinctRows
 
 
 @given(

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from sklearn.tree import DecisionTreeRegressor
 
-from pvcore.learn.trees import Sample, grow
+from pvcore.learn.learners.trees import Sample, grow
 
 
 def table(rows=300, seed=0):

@@ -87,7 +87,7 @@ site, weather, power = pvcore.pv.demo_plant()
 model, week = pvcore.load(sys.argv[1]), weather["2013-01-01":"2013-01-07"]
 model.predict(week.resample("15min").ffill()).energy().to_frame()
 pvcore.pv.audit(model, week, power)
-print(*{"pvlib", "scipy", "sklearn"} & sys.modules.keys())
+print(*{"pvlib", "sklearn"} & sys.modules.keys())
 """
 
 

@@ -2,7 +2,7 @@ from typing import Any
 
 from numpy.typing import ArrayLike, NDArray
 
-from pvcore.learn.trees import Trees
+from pvcore.learn.learners.trees import Trees
 
 def grow(
     X: NDArray[Any],

@@ -23,16 +23,16 @@ from sklearn.utils.validation import check_X_y
 from pvcore._arrays import Floats, Integers
 from pvcore._progress import Progress
 from pvcore._threads import thread_count
-from pvcore.learn.base import Regressor, Seed, draw_seed, match_rows, seeded_clone
-from pvcore.learn.bootstrap import BootstrapRegressor
 from pvcore.learn.distributions.scores import coverage
-from pvcore.learn.forest import ForestRegressor
-from pvcore.learn.grnn import GRNNRegressor
-from pvcore.learn.mlp import MLPRegressor
-from pvcore.learn.pairwise import PairwiseRegressor
-from pvcore.learn.rows import DistinctRows
+from pvcore.learn.ensembles.bootstrap import BootstrapRegressor
+from pvcore.learn.ensembles.pairwise import PairwiseRegressor
+from pvcore.learn.ensembles.stacking import StackedRegressor
+from pvcore.learn.regressors.base import Regressor, Seed, draw_seed, match_rows, seeded_clone
+from pvcore.learn.regressors.forest import ForestRegressor
+from pvcore.learn.regressors.grnn import GRNNRegressor
+from pvcore.learn.regressors.mlp import MLPRegressor
 from pvcore.learn.settings import check_choice
-from pvcore.learn.stacking import StackedRegressor
+from pvcore.learn.tables.rows import DistinctRows
 
 _FEWEST_ROWS = 20
 _MOST_TEST_ROWS = 20_000

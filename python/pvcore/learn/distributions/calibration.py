@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import expit, logit
 
 from pvcore._arrays import Floats
 from pvcore._core import calibration as core
 from pvcore.learn.distributions.distribution import Quantiles, ScaledErrors
-from pvcore.learn.distributions.levels import expit, logit
 
 MOST_ROWS = 4096
 """Held-out rows worth the time: these pin a 90 % interval's coverage to half a point."""

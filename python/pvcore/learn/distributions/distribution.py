@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import expit, logit
 
 from pvcore._arrays import Floats
 from pvcore._core import distribution as core
-from pvcore.learn.distributions.levels import check_levels, expit, logit
+from pvcore.learn.distributions.levels import check_levels
 
 RandomState = int | np.random.Generator | np.random.RandomState | None
 

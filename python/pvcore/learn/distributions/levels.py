@@ -1,4 +1,4 @@
-"""Probability levels and their logits. SciPy's own are slower, and slow to import."""
+"""Probability levels, checked."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,12 +14,3 @@ def check_levels(levels: ArrayLike, name: str = "levels") -> Floats:
             f"{name} must lie strictly between 0 and 1, as 0.9 for 90 %, not {values[~inside][0]}"
         )
     return values
-
-
-def logit(levels: Floats) -> Floats:
-    return np.log(levels / (1 - levels))
-
-
-@np.errstate(over="ignore")
-def expit(logits: Floats) -> Floats:
-    return 1 / (1 + np.exp(-logits))

@@ -11,8 +11,7 @@ def pinball_loss(actual: ArrayLike, quantiles: ArrayLike, levels: ArrayLike) -> 
     level = check_levels(levels)
     values = np.asarray(actual, np.float64).reshape(-1, 1)
     errors = values - np.reshape(quantiles, (len(values), level.size))
-    tilted = np.einsum("ik,k->", errors, level.ravel())
-    return float((tilted - np.minimum(errors, 0, out=errors).sum()) / errors.size)
+    return float(np.mean(errors * (level.ravel() - (errors < 0))))
 
 
 def coverage(actual: ArrayLike, lower: ArrayLike, upper: ArrayLike) -> float:

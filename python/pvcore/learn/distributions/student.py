@@ -59,10 +59,7 @@ class StudentT(Distribution):
             return np.divide(x - self.centre, self.scale, out=certain, where=self.scale > 0)
 
     def _draw(self, rng: np.random.Generator, n: int) -> Floats:
-        """One coordinate of a point from the bivariate t, whose radius has a closed form."""
-        df, shape = min(self.df, 1e30), (len(self), n)
-        radius = np.sqrt(df * np.expm1(rng.standard_exponential(shape) * (2 / df)))
-        return self._value(radius * np.cos(np.float32(np.pi) * rng.random(shape, np.float32)))
+        return self._value(rng.standard_t(min(self.df, 1e30), (len(self), n)))
 
     def _level_of(self, scores: Floats) -> Floats:
         return special.stdtr(self.df, scores)

@@ -3,10 +3,10 @@
 from functools import cached_property
 
 import numpy as np
+from scipy.special import logit
 
 from pvcore._arrays import Floats
 from pvcore.learn.distributions.distribution import Distribution, Quantiles
-from pvcore.learn.distributions.levels import logit
 from pvcore.pv.forecast.levels import level_of
 
 # Normal scores at which the quantile function is tabulated, for moments and for scenarios.

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pvcore.learn.networks import Networks
-from pvcore.learn.rows import DistinctRows
-from pvcore.learn.training import Trainer
-from pvcore.learn.trees import Sample, Trees, grow
+from pvcore.learn.learners.networks import Networks
+from pvcore.learn.learners.training import Trainer
+from pvcore.learn.learners.trees import Sample, Trees, grow
+from pvcore.learn.tables.rows import DistinctRows
 from pvcore.pv.forecast.levels import LEVELS, MIDDLE, widened
 from pvcore.pv.model.drift import Drift
 from pvcore.pv.model.features import SCALE_FLOOR, SHARP, SLOW, Features

@@ -8,13 +8,13 @@ from sklearn.utils.parallel import Parallel, delayed
 
 from pvcore._arrays import Floats
 from pvcore._threads import thread_count
-from pvcore.learn.base import Regressor, Seed, draw_seed, match_rows, seeded_clone
 from pvcore.learn.distributions.calibration import MOST_ROWS, ErrorCalibration, LevelCalibration
 from pvcore.learn.distributions.distribution import Distribution, Quantiles
-from pvcore.learn.mlp import MLPRegressor
-from pvcore.learn.networks import Networks
-from pvcore.learn.rows import DistinctRows
+from pvcore.learn.learners.networks import Networks
+from pvcore.learn.regressors.base import Regressor, Seed, draw_seed, match_rows, seeded_clone
+from pvcore.learn.regressors.mlp import MLPRegressor
 from pvcore.learn.settings import check_count
+from pvcore.learn.tables.rows import DistinctRows
 
 
 class BootstrapRegressor(Regressor):

@@ -7,9 +7,9 @@ from sklearn.base import BaseEstimator, RegressorMixin
 
 from pvcore._arrays import Floats
 from pvcore._threads import thread_count
-from pvcore.learn.base import Seed, draw_seed
-from pvcore.learn.mlp import MLPRegressor
-from pvcore.learn.rows import DistinctRows
+from pvcore.learn.regressors.base import Seed, draw_seed
+from pvcore.learn.regressors.mlp import MLPRegressor
+from pvcore.learn.tables.rows import DistinctRows
 
 _UNITS = 10
 # Multiplications in an epoch of Levenberg–Marquardt, past which Adam does more in the same time.

@@ -9,14 +9,14 @@ from scipy import special
 
 from pvcore._arrays import Floats, Integers
 from pvcore._threads import thread_count
-from pvcore.learn.base import Regressor, Seed, draw_seed, seeded_clone
-from pvcore.learn.committee import small_networks, suits_lm, wide_networks
 from pvcore.learn.distributions.calibration import MOST_ROWS, ErrorCalibration
 from pvcore.learn.distributions.distribution import Quantiles
 from pvcore.learn.distributions.student import StudentT
-from pvcore.learn.folds import Fold, held_out_rows, refit_factor, shuffled_folds
-from pvcore.learn.rows import DistinctRows
+from pvcore.learn.ensembles.committee import small_networks, suits_lm, wide_networks
+from pvcore.learn.regressors.base import Regressor, Seed, draw_seed, seeded_clone
 from pvcore.learn.settings import check_count
+from pvcore.learn.tables.folds import Fold, held_out_rows, refit_factor, shuffled_folds
+from pvcore.learn.tables.rows import DistinctRows
 
 _PAIRS_PER_ROW = 3
 _VALUES_AT_ONCE = 2**20

@@ -6,16 +6,17 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import expit
 
 from pvcore._arrays import Floats
 from pvcore._threads import thread_count
-from pvcore.learn.base import Regressor, Seed, draw_seed, match_rows
 from pvcore.learn.distributions.calibration import MOST_ROWS, ErrorCalibration, LevelCalibration
 from pvcore.learn.distributions.distribution import Distribution, Quantiles
-from pvcore.learn.distributions.levels import check_levels, expit
+from pvcore.learn.distributions.levels import check_levels
 from pvcore.learn.distributions.scores import coverage
+from pvcore.learn.learners.trees import Growth, Sample, grow
+from pvcore.learn.regressors.base import Regressor, Seed, draw_seed, match_rows
 from pvcore.learn.settings import check_choice, check_count
-from pvcore.learn.trees import Growth, Sample, grow
 
 _LOGITS = np.linspace(-4.5, 4.5, 25)
 _LEVELS = expit(_LOGITS)

@@ -9,15 +9,15 @@ from sklearn.model_selection import check_cv
 
 from pvcore._arrays import Floats, Integers
 from pvcore._threads import thread_count
-from pvcore.learn import blending
-from pvcore.learn.base import Regressor, Seed, draw_seed, match_rows, seeded_clone
-from pvcore.learn.committee import small_networks, suits_lm, wide_networks
 from pvcore.learn.distributions.calibration import MOST_ROWS, ErrorCalibration
 from pvcore.learn.distributions.distribution import Distribution
-from pvcore.learn.folds import Fold, held_out_rows, refit_factor, shuffled_folds
-from pvcore.learn.forest import ForestRegressor
-from pvcore.learn.grnn import GRNNRegressor
+from pvcore.learn.ensembles import blending
+from pvcore.learn.ensembles.committee import small_networks, suits_lm, wide_networks
+from pvcore.learn.regressors.base import Regressor, Seed, draw_seed, match_rows, seeded_clone
+from pvcore.learn.regressors.forest import ForestRegressor
+from pvcore.learn.regressors.grnn import GRNNRegressor
 from pvcore.learn.settings import check_choice, check_count
+from pvcore.learn.tables.folds import Fold, held_out_rows, refit_factor, shuffled_folds
 
 _ROWS_FOR_WIDE_NETWORKS = 500
 _ROWS_PER_LEAF_SIZE = 20_000  # keeps the forest under about 70 MB

@@ -8,9 +8,7 @@ from pvcore._arrays import Floats, Integers
 from pvcore._core import mlp as core
 from pvcore._threads import thread_count
 from pvcore.learn.distributions.distribution import Quantiles
-from pvcore.learn.laid_out import LaidOut
-
-_WORK_FOR_ONE_THREAD = 1_000_000  # rows × weights; counting the cores takes longer than less
+from pvcore.learn.learners.laid_out import LaidOut
 
 
 @dataclass
@@ -29,8 +27,7 @@ class Networks(LaidOut[core.Ensemble]):
 
     def outputs(self, X: Floats, n_jobs: int | None) -> Floats:
         """The members' mean in X's precision: one value a row, or rows × levels, sorted."""
-        threads = thread_count(n_jobs) if len(X) * self.weights.size > _WORK_FOR_ONE_THREAD else 1
-        mean = self._in_core().predict(X, threads)
+        mean = self._in_core().predict(X, thread_count(n_jobs))
         return np.sort(mean.reshape(len(X), -1)) if len(self.levels) else mean
 
     def predict(self, X: Floats, n_jobs: int | None) -> Floats:

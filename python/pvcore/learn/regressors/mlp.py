@@ -9,13 +9,13 @@ from numpy.typing import ArrayLike
 
 from pvcore._arrays import Floats
 from pvcore._threads import thread_count
-from pvcore.learn.base import Regressor, Seed, draw_seed, match_rows
 from pvcore.learn.distributions.calibration import MOST_ROWS, ErrorCalibration, LevelCalibration
 from pvcore.learn.distributions.distribution import Distribution, Quantiles
 from pvcore.learn.distributions.levels import check_levels
-from pvcore.learn.rows import DistinctRows
+from pvcore.learn.learners.training import Trainer
+from pvcore.learn.regressors.base import Regressor, Seed, draw_seed, match_rows
 from pvcore.learn.settings import check_choice, check_count
-from pvcore.learn.training import Trainer
+from pvcore.learn.tables.rows import DistinctRows
 
 _ADAM_DECAY = 0.02
 

@@ -6,11 +6,11 @@ import numpy as np
 
 from pvcore._arrays import Floats
 from pvcore._core import mlp as core
-from pvcore.learn import scaling
 from pvcore.learn.distributions.calibration import MOST_ROWS
-from pvcore.learn.folds import shuffled_folds
-from pvcore.learn.networks import Networks
-from pvcore.learn.rows import DistinctRows
+from pvcore.learn.learners.networks import Networks
+from pvcore.learn.tables import scaling
+from pvcore.learn.tables.folds import shuffled_folds
+from pvcore.learn.tables.rows import DistinctRows
 
 
 @dataclass

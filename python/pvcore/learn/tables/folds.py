@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from pvcore._arrays import Floats, Integers
-from pvcore.learn.rows import DistinctRows
+from pvcore.learn.tables.rows import DistinctRows
 
 Fold = tuple[Integers, Integers]
 

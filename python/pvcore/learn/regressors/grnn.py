@@ -9,12 +9,12 @@ from scipy import optimize
 from pvcore._arrays import Floats
 from pvcore._core import grnn as core
 from pvcore._threads import one_blas_thread, thread_count
-from pvcore.learn import scaling
-from pvcore.learn.base import Regressor
 from pvcore.learn.distributions.calibration import MOST_ROWS, ErrorCalibration
 from pvcore.learn.distributions.distribution import Distribution
-from pvcore.learn.folds import shuffled_folds
-from pvcore.learn.rows import DistinctRows
+from pvcore.learn.regressors.base import Regressor
+from pvcore.learn.tables import scaling
+from pvcore.learn.tables.folds import shuffled_folds
+from pvcore.learn.tables.rows import DistinctRows
 
 _NARROWEST = 1e-18  # only the nearest row counts long before this
 _SEARCHED = (1e-4, 100)

@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from pvcore._arrays import Floats, Integers
 from pvcore._core import forest as core
-from pvcore.learn.laid_out import LaidOut
-from pvcore.learn.rows import DistinctRows
+from pvcore.learn.learners.laid_out import LaidOut
+from pvcore.learn.tables.rows import DistinctRows
 
 Bags = NDArray[np.bool_]
 

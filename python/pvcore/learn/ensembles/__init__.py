@@ -1,0 +1,1 @@
+"""The regressors that are made of others: bootstrap, pairwise and stacked."""

@@ -1,0 +1,1 @@
+"""From a user's table to the rows that a learner trains on."""
