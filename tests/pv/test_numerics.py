@@ -7,37 +7,14 @@ import numpy as np
 import pandas as pd
 import pvlib
 import pytest
-from scipy import ndimage, sparse
 
 import pvcore
 from pvcore import pv
 from pvcore._core import plant as core
-from pvcore.pv.resampling import windows
-from pvcore.pv.resampling.weights import Weights
 from pvcore.pv.solar.sky import sky_over
 from pvcore.pv.solar.sun import sun_over
 
 RNG = np.random.default_rng(0)
-
-
-@pytest.mark.parametrize("size", [3, 7, 31])
-@pytest.mark.parametrize("length", [40, 500])
-def test_windows_agree_with_scipy(length, size):
-    x = RNG.normal(size=length)
-    np.testing.assert_equal(windows.moving_median(x, size), ndimage.median_filter(x, size))
-    np.testing.assert_equal(windows.closing(x, size), ndimage.grey_closing(x, size))
-    sums = size * ndimage.uniform_filter1d(x, size, mode="constant")
-    np.testing.assert_allclose(windows.moving_sum(x, size), sums, atol=1e-12)
-
-
-@pytest.mark.parametrize("density", [0, 0.02, 0.5])
-def test_weights_multiply_as_a_matrix(density):
-    matrix = sparse.random_array((9, 6), density=density, format="csr", rng=0).tocoo()
-    weights, x = Weights(*matrix.coords, matrix.data, matrix.shape), RNG.normal(size=(6, 3))
-    kept = np.arange(6) % 3 > 0
-    np.testing.assert_allclose(weights @ x, matrix @ x)
-    np.testing.assert_allclose(weights @ x[:, 0], matrix @ x[:, 0])
-    np.testing.assert_allclose(weights.from_sources(kept) @ x[kept], matrix @ (x * kept[:, None]))
 
 
 def test_the_split_of_light_is_erbs():

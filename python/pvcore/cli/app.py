@@ -1,7 +1,5 @@
 """Gathers the commands, and turns a user's mistake into one sentence and exit status 2."""
 
-import atexit
-import gc
 import importlib
 import io
 import sys
@@ -46,10 +44,6 @@ for _name in _COMMANDS.split():
 
 def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
-    # Most objects belong to libraries, and live to the end. Searching them for cycles, as they
-    # load and again on exit, would take a quarter of a short command's time.
-    gc.set_threshold(200_000)
-    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
         sys.stdout.reconfigure(encoding="utf-8")  # as in a file from -o, whatever the locale
     try:

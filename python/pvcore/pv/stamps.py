@@ -5,6 +5,8 @@ from datetime import tzinfo
 import numpy as np
 import pandas as pd
 
+from pvcore._words import counted
+
 LABELS = ("start", "end", "instant")
 MINUTE = pd.Timedelta(minutes=1)
 HOUR = pd.Timedelta(hours=1)
@@ -102,7 +104,7 @@ def duration(time: pd.Timedelta) -> str:
     unit, name = (
         (DAY, "day") if time == DAY else (HOUR, "hour") if time >= HOUR else (MINUTE, "minute")
     )
-    return f"{time / unit:.3g} {name}{'' if time == unit else 's'}"
+    return counted(time / unit, name)
 
 
 def from_ticks(values: np.ndarray, tz: str | tzinfo) -> pd.DatetimeIndex:

@@ -51,7 +51,7 @@ def audit(
     if np.nansum(actual) > WRONG_UNIT * np.nansum(upper) > 0:
         raise ValueError("power is far above anything that the model expects: it must be in kW")
     if (late := _after_the_thaw(model, history, periods, mean)).any():
-        halves = replace(periods, hours=periods.hours.where(late))
+        halves = replace(periods, hours=(periods.hours * late).tocsr())
         second_half = _judge(forecast, halves, measured[rows], mean)[2]
         probability = np.maximum(probability, np.nan_to_num(second_half))
     flagged = (probability < level) & (expected - actual > TRIFLE * expected[days].mean())
@@ -85,13 +85,13 @@ def _after_the_thaw(
     """
     if "temp_air" not in history.weather:
         return np.zeros(len(mean), bool)
-    rows, hours, day = history.has_weather, days.hours, days.hours.targets
+    rows, hours, day = history.has_weather, days.hours, days.hours.tocoo().row
     frost = hours @ (history.weather["temp_air"].to_numpy()[rows] < FROST) > 0
     clear = model.plant_.clear_physics.power(sky_over({}, history.sun))[rows]
     daily = hours @ mean
     snowfall = frost & (daily < OVERCAST * (hours @ clear))
     snow = frost & (snowfall | np.append(True, snowfall[:-1])) & (daily > 0)
-    energy = hours.values * mean
+    energy = hours.data * mean
     return (np.cumsum(energy) - energy / 2 > (np.cumsum(daily) - daily / 2)[day]) & snow[day]
 
 

@@ -93,7 +93,7 @@ def _regridded(table: pd.DataFrame, timeline: Timeline, label: str) -> Floats:
     table = intake.in_order(table.set_axis(intake.zoned(timeline.site, table.index, "demand")))
     step = intake.step_of(table.index, "demand") if len(table) > 1 else spans.steps[0] * TICK
     shares = overlap(Spans(*intervals(table.index, label, step)), spans)
-    covered = shares.totals()[:, None]
+    covered = shares.sum(axis=1)[:, None]
     return ratio(shares @ table.to_numpy(), np.where(covered < WHOLE, 0, covered))
 
 

@@ -1,7 +1,7 @@
 """Plants' forecasts, brought onto the rows that the whole fleet shares."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -36,14 +36,14 @@ class Member:
             return np.zeros(len(intervals))
         spans, rows, _ = self.forecast.timeline.distinct
         shares = overlap(spans, intervals)
-        variance = replace(shares, values=shares.values**2) @ self.forecast.flicker[rows] ** 2
+        variance = shares.power(2) @ self.forecast.flicker[rows] ** 2
         return np.sqrt(variance) * (COARSER * intervals.steps < self.errors.step // TICK)
 
 
 def covers(forecast: Forecast, intervals: Spans) -> np.ndarray:
     """Whether the forecast has weather for the daylight of each of the fleet's intervals."""
     site, spans = forecast.timeline.site, forecast.timeline.distinct[0][forecast.has_weather]
-    known = overlap(spans, intervals).totals() > 1 - 1e-9
+    known = overlap(spans, intervals).sum(axis=1) > 1 - 1e-9
     if not known.all():
         known[~known] = intervals[~known].sunshine(site) == 0
         if len(spans):
@@ -73,7 +73,7 @@ def shared_timeline(members: Sequence[Member]) -> tuple[Timeline, str]:
         pd.DatetimeIndex([max(each.ends[-1] for each in spans)]),
     )
     grid = grid_over(whole, max(steps) * TICK, coarsest.starts[len(coarsest) // 2])
-    grid = grid[np.flatnonzero(sum(overlap(x, grid).totals() for x in spans) > 1 - WHOLE)]
+    grid = grid[np.flatnonzero(sum(overlap(x, grid).sum(axis=1) for x in spans) > 1 - WHOLE)]
     starts, ends = grid.starts.tz_convert(site.tz), grid.ends.tz_convert(site.tz)
     index = {"start": starts, "end": ends, "instant": starts + (ends - starts) / 2}[label]
     return Timeline(site, index.rename("time"), starts, ends, sites), label

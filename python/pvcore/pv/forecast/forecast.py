@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, cast
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy.sparse import csr_array
 
 from pvcore.learn.distributions.distribution import RandomState
 from pvcore.learn.settings import check_count
@@ -14,7 +15,6 @@ from pvcore.pv.forecast.copula import Copula
 from pvcore.pv.forecast.levels import level_of, score_of, widened
 from pvcore.pv.forecast.scenarios import SCENARIOS, Summands
 from pvcore.pv.resampling.periods import Periods, Timeline, periods_of
-from pvcore.pv.resampling.weights import Weights
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -136,7 +136,9 @@ class Forecast:
         if isinstance(self._dependence, Copula):
             spans, _, interval = self.timeline.distinct
             dated = np.flatnonzero(interval >= 0)
-            copies = Weights(dated, interval[dated], np.ones(len(dated)), (len(self), len(spans)))
+            copies = csr_array(
+                (np.ones(len(dated)), (dated, interval[dated])), (len(self), len(spans))
+            )
             values = self.summands(copies).draw(n, rng)
         else:
             stored = self._dependence.shape[1]
@@ -179,12 +181,12 @@ class Forecast:
         totals[~periods.whole | (hours @ ~self.has_weather > 0)] = np.nan
         return Forecast.from_scenarios(periods.timeline, totals, hours @ self._top[rows], "kWh")
 
-    def summands(self, weights: Weights) -> Summands:
+    def summands(self, weights: csr_array) -> Summands:
         """For scenarios of totals × the distinct intervals. A row without weather counts as 0."""
         rows, table = self.timeline.distinct[1], self._in_totals.table
-        drawn = (table[rows, -1] > 0) & (np.bincount(weights.sources, minlength=len(rows)) > 0)
+        drawn = (table[rows, -1] > 0) & (np.bincount(weights.indices, minlength=len(rows)) > 0)
         copula = cast(Copula, self._dependence)[rows[drawn]]
-        return Summands(copula, table[rows[drawn]], weights.from_sources(drawn))
+        return Summands(copula, table[rows[drawn]], weights[:, drawn].tocoo())
 
     def _probability(self, method: Callable[..., np.ndarray], *thresholds: ArrayLike) -> pd.Series:
         """NaN on the rows where a Series of thresholds has no value."""

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.sparse import coo_array
 
 from pvcore._arrays import Floats
 from pvcore._core import plant as core
 from pvcore.pv.forecast.bounded import REACH
 from pvcore.pv.forecast.copula import Copula
-from pvcore.pv.resampling.weights import Weights
 
 SCENARIOS = 1000  # behind a total; they pin the level of a 5 % quantile to 0.7 points
 BATCH_CELLS = 2**18  # of scenarios drawn at once, to stay in the cache
@@ -21,7 +21,7 @@ class Summands:
 
     copula: Copula
     table: Floats  # their values at evenly spaced scores
-    weights: Weights  # totals × these rows
+    weights: coo_array  # totals × these rows
 
     def draw(self, n: int, rng: np.random.Generator) -> Floats:
         """Totals × n scenarios."""
@@ -32,7 +32,7 @@ class Summands:
 
     def add(self, scores: np.ndarray, totals: Floats, columns: slice) -> None:
         """Adds to `columns` of totals × scenarios: first at `scores`, then at their opposites."""
-        entries = self.weights.targets, self.weights.sources, self.weights.values
+        entries = self.weights.row, self.weights.col, self.weights.data
         core.add_scenarios(self.table, REACH, scores, *entries, totals, columns.start, columns.stop)
 
 

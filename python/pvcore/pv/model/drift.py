@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy import ndimage
 
 from pvcore.pv.model.seasons import YEAR, Seasons, days_from
-from pvcore.pv.resampling.windows import around, moving_median
 
 SMOOTHING = 7.0  # days
 MEMORY = 180.0  # days in which the last level fades back to the usual one
@@ -29,8 +29,10 @@ class Drift:
         """The drift, and the level at each of these rows."""
         _, day = np.unique(days, return_inverse=True)
         weights = np.bincount(day, expected) + 1e-9
-        yields = moving_median(np.bincount(day, output) / weights, SPELL, "reflect")
-        actual, usual = (_smoothed(x) for x in (yields * weights, weights))
+        yields = ndimage.median_filter(np.bincount(day, output) / weights, SPELL, mode="mirror")
+        actual, usual = ndimage.gaussian_filter1d(
+            [yields * weights, weights], SMOOTHING, mode="constant"
+        )
         levels = np.log(np.clip(actual / usual, 0.25, 4))
         levels -= np.average(levels, weights=weights)
         seasons = Seasons.fit(days, latitude)
@@ -52,8 +54,3 @@ class Drift:
             raise ValueError("the seasons that the model has seen are malformed")
         if not np.isfinite([self.last_day, self.last_level, self.spread]).all():
             raise ValueError("the drift of the plant's yield is not a finite number")
-
-
-def _smoothed(daily: np.ndarray) -> np.ndarray:
-    offsets = np.arange(-4 * SMOOTHING, 4 * SMOOTHING + 1) / SMOOTHING
-    return np.einsum("k,kd", np.exp(-(offsets**2) / 2), around(daily, len(offsets), "constant"))

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import ndimage
 
 from pvcore.pv.quality.intake import LIGHT
 from pvcore.pv.resampling.grids import ratio
-from pvcore.pv.resampling.windows import moving_sum
 from pvcore.pv.solar.sky import Weather, light_columns
 from pvcore.pv.solar.sun import Sun
 from pvcore.pv.stamps import HOUR
@@ -113,7 +113,9 @@ class _Surroundings:
         self.sum_days, self.rows_of = sun.sum_days, sun.repeat_days
 
     def mean(self, values: np.ndarray, hours: int) -> np.ndarray:
-        return ratio(*moving_sum(_weighted(values, self.weights), hours * self.hour | 1))
+        both = _weighted(values, self.weights)
+        total, weight = ndimage.uniform_filter1d(both, hours * self.hour | 1, mode="constant")
+        return ratio(total, weight * (weight > 1e-10))  # a running mean leaves rounding in gaps
 
     def neighbours(self, values: np.ndarray, hours: int = 1) -> tuple[np.ndarray, np.ndarray]:
         """The values so many hours before and after; the row's own where these are missing."""

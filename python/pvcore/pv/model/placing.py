@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 
 from pvcore.pv.quality import clocks, intake, values
 from pvcore.pv.quality.daylight import AWAKE
 from pvcore.pv.quality.history import Timing, coverage, weather_on
 from pvcore.pv.resampling.grids import COARSER, Readings, Spans, grid_over, overlap, ratio, regrid
-from pvcore.pv.resampling.weights import Weights
 from pvcore.pv.site import Site
 from pvcore.pv.solar.sky import Weather, light_columns
 from pvcore.pv.solar.sun import Sun, sun_over
@@ -25,7 +25,7 @@ class Placement:
     index: pd.Index  # the caller's own
     starts: pd.DatetimeIndex  # of the interval that each of the caller's rows stands for
     ends: pd.DatetimeIndex
-    weights: Weights  # the distinct intervals × the rows of `weather`
+    weights: csr_array  # the distinct intervals × the rows of `weather`
     intervals: np.ndarray  # that of each of the caller's rows
     known: np.ndarray  # whether each of the caller's rows has weather
     same_step: bool
@@ -74,9 +74,10 @@ def _place(
     known = lacking < (1 if light else max(len(own), 1))
     finer = COARSER * spans.steps < timing.step // TICK
     if finer.any():
-        part = _light(site, spans, own[: len(light)])[weights.targets]
-        whole = _light(site, grid, [placed[name] for name in light])[weights.sources]
-        weights.values[:] *= np.where(finer[weights.targets], np.nan_to_num(ratio(part, whole)), 1)
+        targets, sources = weights.tocoo().coords
+        part = _light(site, spans, own[: len(light)])[targets]
+        whole = _light(site, grid, [placed[name] for name in light])[sources]
+        weights.data *= np.where(finer[targets], np.nan_to_num(ratio(part, whole)), 1)
 
     rows = ordered.index.get_indexer(table.index)
     starts, ends = (np.append(ticks(x), pd.NaT.value)[rows] for x in (spans.starts, spans.ends))

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
+from scipy import ndimage
 
-from pvcore.pv.resampling.windows import moving_median
 from pvcore.pv.solar.physics import Physics, fit_to_sky
 from pvcore.pv.solar.sky import Sky, mean_of_slices
 from pvcore.pv.solar.sun import Sun
@@ -126,7 +126,7 @@ def _lasting_steps(yields: np.ndarray, cuts: list[int]) -> dict[int, float]:
         stretches = np.split(yields, cuts)
         levels = np.array([np.median(stretch) for stretch in stretches])
         lengths = np.array([len(stretch) for stretch in stretches])
-        wander = np.std(moving_median(yields - levels.repeat(lengths), WINDOW // 2))
+        wander = np.std(ndimage.median_filter(yields - levels.repeat(lengths), WINDOW // 2))
         doubt = 1 / (1 + lengths / WANDER_DAYS)
         chance = wander * np.sqrt(doubt[1:] + doubt[:-1])
         needed = np.maximum(3 * chance, np.clip(6 * chance, SMALLEST, THICKEST_DUST))

@@ -4,11 +4,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+from scipy import ndimage
 
 from pvcore.pv.quality.daylight import Days, days_of
 from pvcore.pv.quality.findings import DataError, Finding, dates, describe, report
 from pvcore.pv.resampling.grids import Readings, Spans, grid_over, regrid
-from pvcore.pv.resampling.windows import moving_median
 from pvcore.pv.site import Site
 from pvcore.pv.stamps import DAY, HOUR, TICK, duration, ticks
 
@@ -98,7 +98,7 @@ def _read(days: Days, allowance: float) -> Clock:
     if not len(days.late):
         return Clock.steady()
     rest = float(np.angle(np.exp(2j * np.pi * days.late).sum()) / (2 * np.pi))
-    states = np.unique(moving_median(_wrapped(np.rint(days.late - rest)), 5, "reflect"))
+    states = np.unique(ndimage.median_filter(_wrapped(np.rint(days.late - rest)), 5, mode="mirror"))
     hours = states[_best_path(_wrapped(days.late[:, None] - rest - states))]
     usual = np.median(hours)
     base = usual if (hours == usual).mean() > 0.85 else hours[np.abs(hours + rest).argmin()]

@@ -7,11 +7,11 @@ the sky's diffuse light still wakes it at sunrise.
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import ndimage
 
 from pvcore.pv.quality.findings import runs
 from pvcore.pv.quality.values import peak_of
 from pvcore.pv.resampling.grids import Readings, grid_over, regrid
-from pvcore.pv.resampling.windows import around
 from pvcore.pv.site import Site
 from pvcore.pv.solar.sun import sun_over
 from pvcore.pv.stamps import DAY, HOUR, TICK, from_ticks
@@ -40,8 +40,8 @@ def days_of(site: Site, readings: Readings, floor: float) -> Days:
         return NO_DAYS
     grid = grid_over(readings.spans, HOUR, readings.spans.starts[len(readings) // 2])
     values = np.nan_to_num(regrid(readings, grid, 0.01))
-    values = np.pad(values - around(values, 25).min(axis=0), 1)  # some sensors glow at night
-    awake = np.maximum(AWAKE[0] * peak_of(values), AWAKE[1] * around(values, 25).max(axis=0))
+    values = np.pad(values - ndimage.minimum_filter1d(values, 25), 1)  # some sensors glow at night
+    awake = np.maximum(AWAKE[0] * peak_of(values), AWAKE[1] * ndimage.maximum_filter1d(values, 25))
     firsts, stops = runs(values > awake)
     high = np.append(0, np.cumsum(values > floor))
     whole = (stops - firsts >= 3) & (firsts > 1) & (stops < len(values) - 1)

@@ -2,12 +2,12 @@
 
 import numpy as np
 import pandas as pd
+from scipy import ndimage
 
 from pvcore.pv.quality.clocks import agreement, lateness
 from pvcore.pv.quality.findings import DataError, Finding, describe, report, runs, within
 from pvcore.pv.quality.values import peak_of
 from pvcore.pv.resampling.grids import ratio
-from pvcore.pv.resampling.windows import around, moving_sum
 from pvcore.pv.solar.sun import Sun
 from pvcore.pv.stamps import DAY, HOUR
 
@@ -84,7 +84,7 @@ def night_output(
 ) -> np.ndarray:
     """Rows with real output more than an hour into the night."""
     near = 2 * -(-HOUR // step) + 1
-    deep = around(sun.night, near).all(axis=0)
+    deep = ndimage.minimum_filter1d(sun.night, near)
     rows = deep & (power.to_numpy() > 0.05 * peak)
     message = "Power is well above zero at night on {count} ({dates}); left out."
     found += report("spike", message, power.index[rows])
@@ -135,7 +135,9 @@ def dead_sensor(power: pd.Series, light: pd.Series, sun: Sun, found: list[Findin
         return np.zeros(len(power), bool)
     dead = (seen < 0.08 * clear) & (output > np.median(usual) * np.maximum(4 * seen, 0.1 * clear))
     # A forecast misses a day now and then, but not most days of a week, and not all the light.
-    lasting = around(moving_sum(dead, 7), 7).max(axis=0) > 3
+    lasting = (
+        ndimage.maximum_filter1d(ndimage.uniform_filter1d(1.0 * dead, 7, mode="constant"), 7) > 0.5
+    )
     dead = np.where(lasting, seen < 0.15 * clear, dead & (seen < 0.002 * clear))
     rows = sun.repeat_days(dead) & both
     message = f"{light.name} is near zero while the plant produces ({{dates}}); left out."

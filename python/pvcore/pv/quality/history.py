@@ -144,11 +144,11 @@ def _by_date(readings: Readings, days: Spans) -> Readings:
     """Daily rows stand for dates, so those of another zone go to the nearest day, not over two."""
     if not len(readings) or (readings.spans.steps != DAY // TICK).any():
         return readings
-    shares = overlap(readings.spans, days)
-    nearest = shares.values > 0.5
+    shares = overlap(readings.spans, days).tocoo()
+    nearest = shares.data > 0.5
     if not nearest.any():
         return readings
-    return Readings(days[shares.targets[nearest]], readings.values[shares.sources[nearest]])
+    return Readings(days[shares.row[nearest]], readings.values[shares.col[nearest]])
 
 
 def power_on(site: Site, power: pd.Series | pd.DataFrame, label: str, spans: Spans) -> pd.Series:

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import ndimage
 
 from pvcore.pv.quality.findings import runs
-from pvcore.pv.resampling.windows import around, closing, moving_median
 from pvcore.pv.solar.sky import Weather
 from pvcore.pv.solar.sun import Sun
 from pvcore.pv.stamps import HOUR
@@ -44,7 +44,7 @@ class Sensor:
             return np.full(WINDOW, self.last_gain)
         gains = np.ones(len(clear_days))
         high = clear_days > max(BRIGHTEST, EXCESS * self.usual)
-        for first, stop in zip(*runs(closing(high, 2 * WINDOW + 1)), strict=True):
+        for first, stop in zip(*runs(ndimage.grey_closing(high, 2 * WINDOW + 1)), strict=True):
             if stop - first >= WINDOW // 2 or stop == len(gains):  # the last may have just begun
                 gains[first:stop] = np.median(clear_days[first:stop]) / self.usual
         return gains
@@ -63,10 +63,10 @@ def _clear_days(weather: Weather, sun: Sun) -> tuple[np.ndarray, np.ndarray]:
     firsts = np.arange(0, len(sun), 24 * HOUR // sun.step)
     if "ghi" not in weather or sun.step > HOUR or len(firsts) < WINDOW:
         return np.empty(0), np.zeros(len(sun), int)
-    hourly = around(np.nan_to_num(weather["ghi"]), HOUR // sun.step).mean(axis=0)
+    hourly = ndimage.uniform_filter1d(np.nan_to_num(weather["ghi"]), HOUR // sun.step)
     peaks = np.maximum.reduceat(hourly, firsts)
     lit = peaks > 10
     # The margin keeps a low sun, whose light is mostly diffuse, from looking too bright.
     clearness = (peaks / (np.maximum.reduceat(sun.extra * sun.up, firsts) + 30))[lit]
-    edge = closing(moving_median(clearness, 3), WINDOW)
+    edge = ndimage.grey_closing(ndimage.median_filter(clearness, 3), WINDOW)
     return edge, np.maximum(np.cumsum(lit) - 1, 0).repeat(np.diff(firsts, append=len(sun)))

@@ -2,12 +2,12 @@
 
 import numpy as np
 import pandas as pd
+from scipy import ndimage
 
 from pvcore.pv.quality.codes import is_code
 from pvcore.pv.quality.findings import DataError, Finding, describe, report, runs, within
 from pvcore.pv.quality.intake import LIGHT
 from pvcore.pv.resampling.grids import Readings
-from pvcore.pv.resampling.windows import moving_median
 from pvcore.pv.site import Site
 from pvcore.pv.solar.sky import columns_of
 from pvcore.pv.stamps import DAY, TICK
@@ -77,7 +77,7 @@ def _require_bright(site: Site, name: str, light: Readings) -> None:
 
 def peak_of(values: np.ndarray) -> float:
     """The highest level that the values really reach, whatever spikes they hold."""
-    smooth = moving_median(np.nan_to_num(values), 3)
+    smooth = ndimage.median_filter(np.nan_to_num(values), 3)
     lit = smooth[smooth > 0] if (smooth > 0).any() else values[values > 0]
     return float(np.quantile(lit, 0.99)) if len(lit) else 0.0
 
@@ -93,7 +93,7 @@ def possible_power(site: Site, power: Readings, found: list[Finding]) -> Reading
     spike = (values > 2 * limit) | (values < -0.2 * peak)
     high = values > limit
     if high.any():
-        spike |= high & (values > SPIKE * moving_median(values, 7))
+        spike |= high & (values > SPIKE * ndimage.median_filter(values, 7))
     message = (
         f"Power spikes far beyond its peak of {peak:.4g} kW on {{count}} ({{dates}}); left out."
     )

@@ -35,7 +35,7 @@ def evened(readings: pd.Series) -> tuple[pd.Series, np.ndarray]:
     shares = overlap(spans, grid)
     covered = shares @ readings.notna().to_numpy(float)
     means = ratio(shares @ readings.fillna(0).to_numpy(), covered)
-    touched = shares.totals() > 0
+    touched = shares.sum(axis=1) > 0
     means = pd.Series(np.where(covered > 0, means, np.nan), grid.starts)
     return means[touched], (covered * grid.hours)[touched]
 

@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 
-from pvcore.pv.resampling.weights import Weights
 from pvcore.pv.site import Site
 from pvcore.pv.solar.sun import sun_over
 from pvcore.pv.stamps import DAY, TICK, from_ticks, intervals, length_of, localize, ticks
@@ -98,7 +98,7 @@ def grid_over(spans: Spans, step: pd.Timedelta, anchor: pd.Timestamp) -> Spans:
     return Spans(from_ticks(grid, anchor.tz), from_ticks(grid + width, anchor.tz))
 
 
-def overlap(source: Spans, target: Spans) -> Weights:
+def overlap(source: Spans, target: Spans) -> csr_array:
     """Targets × sources: the share of each target that a source covers."""
     low, high = ticks(target.starts), ticks(target.ends)
     starts, ends = ticks(source.starts), ticks(source.ends)
@@ -108,7 +108,7 @@ def overlap(source: Spans, target: Spans) -> Weights:
     rows = np.repeat(np.arange(len(target)), counts)
     columns = np.arange(bounds[-1]) + (firsts - bounds[:-1])[rows]
     shared = np.minimum(ends[columns], high[rows]) - np.maximum(starts[columns], low[rows])
-    return Weights(rows, columns, shared / (high - low)[rows], (len(target), len(source)))
+    return csr_array((shared / (high - low)[rows], columns, bounds), (len(target), len(source)))
 
 
 def regrid(readings: Readings, grid: Spans, least: float, site: Site | None = None) -> np.ndarray:
@@ -121,7 +121,7 @@ def regrid(readings: Readings, grid: Spans, least: float, site: Site | None = No
     if spans.coincide(grid):
         return readings.values.copy()
     shares = overlap(spans, grid)
-    covered = shares.totals()
+    covered = shares.sum(axis=1)
     totals = shares @ readings.values
     means = ratio(totals, covered)
     long = spans.steps > COARSER * np.median(grid.steps)
@@ -133,7 +133,7 @@ def regrid(readings: Readings, grid: Spans, least: float, site: Site | None = No
     uneven = coarse | ((covered > 0) & (covered < 1 - 1e-9))
     if not uneven.any():
         return means
-    backwards = shares.transposed()
+    backwards = shares.T
     used = backwards @ uneven > 0
     whole, sunshine = np.zeros(len(grid)), np.zeros(len(spans))
     whole[uneven], sunshine[used] = grid[uneven].sunshine(site), spans[used].sunshine(site)

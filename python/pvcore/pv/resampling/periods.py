@@ -6,15 +6,15 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 from pandas.tseries.frequencies import to_offset
+from scipy.sparse import csr_array
 
 from pvcore.pv.resampling.grids import Spans
-from pvcore.pv.resampling.weights import Weights
 from pvcore.pv.site import Site
 from pvcore.pv.stamps import HOUR, TICK, from_ticks, ticks
 
 HOUR_TICKS = HOUR // TICK
 ALIASES = {"H": "h", "d": "D", "M": "MS", "Q": "QS", "Y": "YS"}  # spellings that pandas has dropped
-TWILIGHT = 15.0  # Wh/m² of clear sky that rows may leave out at dawn or dusk
+NEGLIGIBLE_IRRADIATION = 15.0  # Wh/m² of clear sky that rows may leave out at dawn or dusk
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Periods:
     """Local calendar periods, and how a timeline's distinct intervals add up to them."""
 
     timeline: Timeline
-    hours: Weights  # periods × intervals
+    hours: csr_array  # periods × intervals
     whole: np.ndarray  # whether the intervals span each one's daylight
 
 
@@ -58,10 +58,12 @@ def periods_of(timeline: Timeline, period: str) -> Periods:
     own, of_holes = group[: len(spans)], group[len(spans) :]
 
     sunshine = np.max([holes.sunshine(each) for each in (site, *timeline.others)], axis=0)
-    missed = np.bincount(of_holes, sunshine * holes.hours > TWILIGHT, len(sizes)) > 0
+    missed = np.bincount(of_holes, sunshine * holes.hours > NEGLIGIBLE_IRRADIATION, len(sizes)) > 0
     kept = slice(own[0], own[-1] + 1)
     labels = sizes.index[kept].rename("time")
-    hours = Weights(own - own[0], np.arange(len(spans)), spans.hours, (len(labels), len(spans)))
+    hours = csr_array(
+        (spans.hours, (own - own[0], np.arange(len(spans)))), (len(labels), len(spans))
+    )
     ordered = np.concatenate([ticks(spans.starts), ticks(holes.starts)])[order]
     last = np.concatenate([ticks(spans.ends), ticks(holes.ends)]).max()
     bounds = from_ticks(np.append(ordered, last)[np.append(0, np.cumsum(sizes))], site.tz)
