@@ -32,8 +32,8 @@ else()
   endif()
 endif()
 
-file(GLOB core_sources CONFIGURE_DEPENDS cpp/*/*.cpp)
-file(GLOB kernel_sources CONFIGURE_DEPENDS cpp/*/*kernels.cpp)
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS cpp/*.cpp)
+file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS cpp/*kernels.cpp)
 file(GLOB binding_sources CONFIGURE_DEPENDS cpp/bindings/*.cpp)
 list(REMOVE_ITEM core_sources ${kernel_sources} ${binding_sources})
 

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pvcore._arrays import Floats
-from pvcore._core import inverse as core
+from pvcore._core import learning as core
 from pvcore.transport.learning.log import DecisionLog, bordered
 
 _CENTRING_SWEEPS = 30

@@ -1,11 +1,11 @@
-#include "inverse/lbfgs.hpp"
+#include "transport/learning/lbfgs.hpp"
 
 #include <Eigen/Core>
 #include <cmath>
 #include <deque>
 #include <utility>
 
-namespace pvcore::inverse {
+namespace pvcore::learning {
 namespace {
 
 using Eigen::VectorXd;
@@ -85,4 +85,4 @@ void minimise(const Objective& objective, std::span<double> at) {
   }
 }
 
-}  // namespace pvcore::inverse
+}  // namespace pvcore::learning

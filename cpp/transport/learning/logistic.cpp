@@ -1,4 +1,4 @@
-#include "inverse/logistic.hpp"
+#include "transport/learning/logistic.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -8,10 +8,10 @@
 
 #include "base/errors.hpp"
 #include "base/parallel.hpp"
-#include "inverse/kernels.hpp"
-#include "inverse/lbfgs.hpp"
+#include "transport/learning/kernels.hpp"
+#include "transport/learning/lbfgs.hpp"
 
-namespace pvcore::inverse {
+namespace pvcore::learning {
 namespace {
 
 using transport::kInfinity;
@@ -187,4 +187,4 @@ void LogisticLoss::fit(const Job& job, double ridge, std::span<double> parameter
   std::copy_n(variables.begin(), parameters.size(), parameters.begin());
 }
 
-}  // namespace pvcore::inverse
+}  // namespace pvcore::learning

@@ -4,7 +4,7 @@
 
 #include "simd/dispatch.hpp"
 
-namespace pvcore::inverse {
+namespace pvcore::learning {
 
 inline constexpr std::size_t kColumnPadding = 8;
 
@@ -29,4 +29,4 @@ struct Kernels {
   PVCORE_COMPILED_PER_SET(Kernels);
 };
 
-}  // namespace pvcore::inverse
+}  // namespace pvcore::learning

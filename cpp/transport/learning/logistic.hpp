@@ -1,9 +1,9 @@
 #pragma once
 
 #include "base/job.hpp"
-#include "inverse/decisions.hpp"
+#include "transport/learning/decisions.hpp"
 
-namespace pvcore::inverse {
+namespace pvcore::learning {
 
 // The logistic loss on the cycles that each cell closes in a decision's tree. An empty cell's cycle
 // should not gain; that of a used cell outside the tree should neither gain nor lose. Where a plan
@@ -47,4 +47,4 @@ class LogisticLoss {
   std::vector<Forest> forests_;
 };
 
-}  // namespace pvcore::inverse
+}  // namespace pvcore::learning

@@ -1,10 +1,10 @@
-#include "inverse/decisions.hpp"
+#include "transport/learning/decisions.hpp"
 
 #include <algorithm>
 
 #include "base/errors.hpp"
 
-namespace pvcore::inverse {
+namespace pvcore::learning {
 
 void Decisions::check() const {
   require(cells() > 0 && !starts.empty() && starts.front() == 0 && std::ranges::is_sorted(starts) &&
@@ -45,4 +45,4 @@ void Decisions::costs(size_t decision, std::span<const double> parameters,
   }
 }
 
-}  // namespace pvcore::inverse
+}  // namespace pvcore::learning

@@ -6,7 +6,7 @@
 #include "base/arrays.hpp"
 #include "transport/problem.hpp"
 
-namespace pvcore::inverse {
+namespace pvcore::learning {
 
 using transport::Flow;
 
@@ -49,4 +49,4 @@ struct Decisions {
   }
 };
 
-}  // namespace pvcore::inverse
+}  // namespace pvcore::learning

@@ -1,7 +1,7 @@
 #include "bindings/common.hpp"
-#include "inverse/average.hpp"
-#include "inverse/logistic.hpp"
-#include "inverse/replay.hpp"
+#include "transport/learning/average.hpp"
+#include "transport/learning/logistic.hpp"
+#include "transport/learning/replay.hpp"
 
 namespace pvcore::bindings {
 namespace {
@@ -25,10 +25,10 @@ class Log {
   }
   Log(const Log&) = delete;
 
-  inverse::Decisions decisions;
+  learning::Decisions decisions;
 
  private:
-  std::vector<inverse::Flow> flows_;
+  std::vector<learning::Flow> flows_;
   Array<std::int64_t> starts_;
   Array<bool> forbidden_;
   Array<double> criteria_;
@@ -40,18 +40,18 @@ Array<double> average(const Log& log, const Array<double>& weight_array,
   const auto normals = as_matrix(normal_array, "normals");
   std::vector<double> parameters(log.decisions.parameters());
   without_gil(1, [&](const Job& job) {
-    inverse::add_empty_cells(job, log.decisions, weights, normals, parameters);
+    learning::add_empty_cells(job, log.decisions, weights, normals, parameters);
   });
   return to_array(parameters);
 }
 
-inverse::LogisticLoss logistic_loss(const Log& log, const Array<double>& weight_array) {
+learning::LogisticLoss logistic_loss(const Log& log, const Array<double>& weight_array) {
   const auto weights = as_span(weight_array, "weights");
   return without_gil(
-      1, [&](const Job& job) { return inverse::LogisticLoss(job, log.decisions, weights); });
+      1, [&](const Job& job) { return learning::LogisticLoss(job, log.decisions, weights); });
 }
 
-py::tuple evaluate(const inverse::LogisticLoss& loss, const Array<double>& at_array,
+py::tuple evaluate(const learning::LogisticLoss& loss, const Array<double>& at_array,
                    size_t threads) {
   const auto at = as_span(at_array, "at");
   NewVector<double> slopes(at.size());
@@ -60,8 +60,8 @@ py::tuple evaluate(const inverse::LogisticLoss& loss, const Array<double>& at_ar
   return py::make_tuple(value, slopes.array);
 }
 
-Array<double> fit(const inverse::LogisticLoss& loss, double ridge, const Array<double>& start_array,
-                  size_t threads) {
+Array<double> fit(const learning::LogisticLoss& loss, double ridge,
+                  const Array<double>& start_array, size_t threads) {
   const auto start = as_span(start_array, "start");
   std::vector parameters(start.begin(), start.end());
   without_gil(threads, [&](const Job& job) { loss.fit(job, ridge, parameters); });
@@ -71,12 +71,12 @@ Array<double> fit(const inverse::LogisticLoss& loss, double ridge, const Array<d
 Array<double> perturbed(const Log& log, const Array<double>& weight_array,
                         const Array<double>& length_array, const Array<double>& start_array,
                         size_t steps, std::uint64_t seed, size_t threads) {
-  const inverse::Descent descent{as_span(weight_array, "weights"), as_span(start_array, "start"),
-                                 steps, seed};
+  const learning::Descent descent{as_span(weight_array, "weights"), as_span(start_array, "start"),
+                                  steps, seed};
   const auto lengths = as_span(length_array, "lengths");
   NewMatrix<double> parameters(lengths.size(), descent.start.size());
   without_gil(threads, [&](const Job& job) {
-    inverse::descend_perturbed(job, log.decisions, descent, lengths, parameters.view);
+    learning::descend_perturbed(job, log.decisions, descent, lengths, parameters.view);
   });
   return parameters.array;
 }
@@ -87,14 +87,14 @@ Array<double> agreement(const Log& log, const Array<double>& parameter_array,
   const auto chosen = as_span(chosen_array, "chosen");
   NewVector<double> shares(chosen.size());
   without_gil(threads, [&](const Job& job) {
-    inverse::agreement(job, log.decisions, parameters, chosen, shares.view);
+    learning::agreement(job, log.decisions, parameters, chosen, shares.view);
   });
   return shares.array;
 }
 
 void bind(py::module_& module) {
-  py::class_<inverse::LogisticLoss>(module, "LogisticLoss")
-      .def_property_readonly("variables", &inverse::LogisticLoss::variables)
+  py::class_<learning::LogisticLoss>(module, "LogisticLoss")
+      .def_property_readonly("variables", &learning::LogisticLoss::variables)
       .def("evaluate", evaluate)
       .def("fit", fit);
   py::class_<Log>(module, "Log")
@@ -108,7 +108,7 @@ void bind(py::module_& module) {
       .def("agreement", agreement);
 }
 
-const Submodule registered("inverse", bind);
+const Submodule registered("learning", bind);
 
 }  // namespace
 }  // namespace pvcore::bindings

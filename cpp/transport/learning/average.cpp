@@ -1,10 +1,10 @@
-#include "inverse/average.hpp"
+#include "transport/learning/average.hpp"
 
 #include <utility>
 
 #include "base/errors.hpp"
 
-namespace pvcore::inverse {
+namespace pvcore::learning {
 
 void add_empty_cells(const Job& job, const Decisions& decisions, std::span<const double> weights,
                      Matrix<const double> normals, std::span<double> parameters) {
@@ -43,4 +43,4 @@ void add_empty_cells(const Job& job, const Decisions& decisions, std::span<const
   if (run_weight > 0) end_run(0);
 }
 
-}  // namespace pvcore::inverse
+}  // namespace pvcore::learning

@@ -1,4 +1,4 @@
-#include "inverse/replay.hpp"
+#include "transport/learning/replay.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -9,7 +9,7 @@
 #include "base/random.hpp"
 #include "transport/solver.hpp"
 
-namespace pvcore::inverse {
+namespace pvcore::learning {
 namespace {
 
 constexpr size_t kNoiseWindows = 4096;
@@ -125,4 +125,4 @@ void agreement(const Job& job, const Decisions& decisions, std::span<const doubl
   });
 }
 
-}  // namespace pvcore::inverse
+}  // namespace pvcore::learning

@@ -3,9 +3,9 @@
 // Whatever takes the observed situations again, by solving them under other costs.
 
 #include "base/job.hpp"
-#include "inverse/decisions.hpp"
+#include "transport/learning/decisions.hpp"
 
-namespace pvcore::inverse {
+namespace pvcore::learning {
 
 struct Descent {
   std::span<const double> weights;  // of the decisions
@@ -26,4 +26,4 @@ void descend_perturbed(const Job& job, const Decisions& decisions, const Descent
 void agreement(const Job& job, const Decisions& decisions, std::span<const double> parameters,
                std::span<const std::int64_t> chosen, std::span<double> shares);
 
-}  // namespace pvcore::inverse
+}  // namespace pvcore::learning

@@ -3,7 +3,7 @@
 #include <functional>
 #include <span>
 
-namespace pvcore::inverse {
+namespace pvcore::learning {
 
 // Returns the value at a point, and writes the slopes there.
 using Objective = std::function<double(std::span<const double> at, std::span<double> slopes)>;
@@ -12,4 +12,4 @@ using Objective = std::function<double(std::span<const double> at, std::span<dou
 // minimum. It may start from a point that is right but for being too short.
 void minimise(const Objective& objective, std::span<double> at);
 
-}  // namespace pvcore::inverse
+}  // namespace pvcore::learning

@@ -1,8 +1,8 @@
-#include "inverse/kernels.hpp"
+#include "transport/learning/kernels.hpp"
 
 #include "simd/math.hpp"
 
-namespace pvcore::inverse {
+namespace pvcore::learning {
 namespace {
 
 using namespace simd;
@@ -42,6 +42,6 @@ double logistic_loss(const Margins& given) {
 
 }  // namespace
 
-Kernels Kernels::compiled(simd::ThisSet) { return {inverse::logistic_loss}; }
+Kernels Kernels::compiled(simd::ThisSet) { return {learning::logistic_loss}; }
 
-}  // namespace pvcore::inverse
+}  // namespace pvcore::learning
