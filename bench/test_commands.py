@@ -30,7 +30,7 @@ import pvcore
 from bench import command_peers as peers
 from bench.plant_peers import Boosted
 from pvcore import pv
-from pvcore.cli.fleets.roster import read_roster
+from pvcore.cli.fleets.entries import read_entries
 from pvcore.cli.plants import ProductionOptions, WeatherOptions
 
 SITE, WEATHER, POWER = pv.demo_plant()
@@ -215,7 +215,7 @@ def test_fleet_fit(duel, threads, size):
 def write_fitted_fleet(count, models):
     write_fleet(count)
     weather, _ = write_history("two days")
-    for plant in read_roster(Path("plants.csv"), ProductionOptions(), WeatherOptions()):
+    for plant in read_entries(Path("plants.csv"), ProductionOptions(), WeatherOptions()):
         plant.model_file(Path()).hardlink_to(models / "roof.pvcore")
         Path(f"{plant.name}.pickle").hardlink_to(models / "roof.pickle")
     return weather.index

@@ -5,8 +5,8 @@ import os
 import pandas as pd
 
 from pvcore import files
-from pvcore.cli.cost_tables import find_column, name_key, worded_column
 from pvcore.transport.headings import AMOUNT, DEMAND, SUPPLY
+from pvcore.transport.reading.columns import find_column, name_key, worded_column
 
 
 def read_amounts(

@@ -11,3 +11,4 @@ from .site import Site as Site
 from .fleets.fleet import Fleet as Fleet
 from .fleets.forecast import FleetForecast as FleetForecast
 from .fleets.allocation import Allocation as Allocation
+from .fleets.roster import RosterEntry as RosterEntry, read_roster as read_roster

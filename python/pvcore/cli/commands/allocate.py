@@ -37,7 +37,7 @@ class Inputs:
         return [self.costs, *map(Path, filter(is_file, beside))]
 
     def read(self) -> "tuple[pd.DataFrame, pd.Series, pd.Series]":
-        from pvcore.cli.cost_tables import Headings, read_costs
+        from pvcore.transport.reading.costs import Headings, read_costs
 
         table = files.read_table(
             self.costs, decimal=self.decimal, sheet=self.sheet, encoding=self.encoding

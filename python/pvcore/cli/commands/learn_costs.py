@@ -43,7 +43,7 @@ class Inputs:
 
     def read(self, *, in_time_order: bool) -> dict[str, Any]:
         """The arguments of `CostLearner.fit`."""
-        from pvcore.cli.decision_logs import LogHeadings, read_log, read_routes
+        from pvcore.transport.reading.decisions import LogHeadings, read_log, read_routes
 
         named = LogHeadings(self.decision, self.origin, self.destination, self.amount)
         read = partial(files.read_table, decimal=self.decimal, encoding=self.encoding)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import pvcore
 from pvcore import pv
-from pvcore.cli.fleets.roster import Entry
+from pvcore.cli.fleets.entries import Entry
 from pvcore.cli.output import progress_bar
 from pvcore.cli.plants import Reader, load_plant
 from pvcore.pv.fleets.members import Member

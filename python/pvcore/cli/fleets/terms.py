@@ -12,7 +12,6 @@ import pandas as pd
 import pvcore
 from pvcore import files, transport
 from pvcore.cli.amounts import is_file, read_amounts
-from pvcore.cli.cost_tables import find_column, name_key, read_costs
 from pvcore.cli.output import note
 from pvcore.cli.plants import WeatherOptions
 from pvcore.pv.reading import production
@@ -21,6 +20,8 @@ from pvcore.pv.reading.headings import Unit, electric_unit, headings_of
 from pvcore.pv.reading.rows import Rows
 from pvcore.pv.reading.services import recognise
 from pvcore.pv.reading.timing import timed
+from pvcore.transport.reading.columns import find_column, name_key
+from pvcore.transport.reading.costs import read_costs
 
 _UNIT = re.compile(r"(?i)([ _][kmg]?wh?|\s*[(\[（][kmg]? ?wh?[)\]）])$")
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from pvcore.cli.cost_tables import find_column, name_key, numbered
 from pvcore.files import Kind, Table
 from pvcore.transport import headings
+from pvcore.transport.reading.columns import find_column, name_key, numbered
 
 
 @dataclass(frozen=True)

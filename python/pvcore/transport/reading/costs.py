@@ -1,16 +1,14 @@
 """Cost tables as people lay them out: a matrix, or a row for each route."""
 
-import functools
 import re
-import unicodedata
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from pvcore.files import Kind, Table, is_total, plain
+from pvcore.files import Table, is_total
 from pvcore.transport.headings import COST, DEMAND, FROM, SUPPLY, TO
+from pvcore.transport.reading.columns import find_column, gist, name_key, numbered, worded_column
 
 _REMARKS = ("note", "notes", "comment", "comments", "remark", "remarks")
 _UNNAMED = "column 1"
@@ -46,38 +44,6 @@ def read_costs(table: Table, headings: Headings | None = None) -> CostTable:
     if headings.origin or headings.destination or headings.cost:
         raise ValueError(f"{table.source}: name both ends of a route, with --from and --to")
     return _from_matrix(table, headings)
-
-
-def find_column(table: Table, words: Sequence[str], named: str | None = None) -> str | None:
-    """The column that the user named, or else the one headed by the first of these words."""
-    if named:
-        return table.require(named)
-    by_gist = {_gist(name): name for name in reversed(table.names)}
-    return next((by_gist[word] for word in words if word in by_gist), None)
-
-
-def worded_column(table: Table) -> str | None:
-    return next((name for name in table.names if table.kind(name) is Kind.WORD), None)
-
-
-def numbered(labels: Sequence[str]) -> tuple[np.ndarray, pd.Index]:
-    """Each label's number, or -1 if it is empty, and the names. Case and spacing do not count."""
-    codes, spellings = pd.factorize(np.array(labels, object))
-    kinds, _ = pd.factorize(np.array([name_key(name) or None for name in spellings], object))
-    _, firsts = np.unique(kinds[kinds >= 0], return_index=True)
-    return kinds[codes], pd.Index(spellings[kinds >= 0][firsts])
-
-
-def name_key(name: str) -> str:
-    """The same however a name is capitalised, spaced or composed: a Mac writes é in two parts."""
-    return " ".join(unicodedata.normalize("NFKD", name).casefold().split())
-
-
-@functools.lru_cache(maxsize=2**16)
-def _gist(heading: str) -> str:
-    """A heading without its unit and the word total."""
-    words = re.sub(r"[(\[].*|\btotal\b|\b[kmg]wh?$", "", plain(heading).replace("_", " "))
-    return " ".join(words.strip(" :").split())
 
 
 def _numbers(table: Table, name: str) -> np.ndarray:
@@ -146,7 +112,7 @@ def _from_matrix(table: Table, headings: Headings) -> CostTable:
     names = [name for name in table.names if name not in (corner, side) and _has_costs(table, name)]
     _require_distinct(table, labels, names)
 
-    in_foot = np.array([_gist(label) in (SUPPLY if turned else DEMAND) for label in labels])
+    in_foot = np.array([gist(label) in (SUPPLY if turned else DEMAND) for label in labels])
     if in_foot.sum() > 1:
         raise ValueError(f"{table.source} has more than one row of amounts; keep one")
     in_body = ~in_foot & ~np.array([is_total(label) for label in labels])
@@ -182,12 +148,12 @@ def _with_header(table: Table) -> Table:
 def _label_column(table: Table) -> str | None:
     """The column of the rows' names. A bare grid of numbers has none."""
     first = table.names[0]
-    if table.has_header and (_gist(first) in (*FROM, "id", "name") or re.search(r"[/\\]", first)):
+    if table.has_header and (gist(first) in (*FROM, "id", "name") or re.search(r"[/\\]", first)):
         return first
-    if any(_gist(label) in DEMAND + SUPPLY for label in table.text(first)):
+    if any(gist(label) in DEMAND + SUPPLY for label in table.text(first)):
         return first
     worded = worded_column(table)
-    if not table.has_header or (worded and _gist(worded) not in _REMARKS):
+    if not table.has_header or (worded and gist(worded) not in _REMARKS):
         return worded
     if first == _UNNAMED:
         return first
@@ -200,7 +166,7 @@ def _label_column(table: Table) -> str | None:
 def _has_costs(table: Table, name: str) -> bool:
     """As opposed to row numbers, remarks or sums."""
     numbering = table.has_header and name == _UNNAMED
-    return not (numbering or _gist(name) in _REMARKS or is_total(name))
+    return not (numbering or gist(name) in _REMARKS or is_total(name))
 
 
 def _require_distinct(table: Table, labels: list[str], names: list[str]) -> None:

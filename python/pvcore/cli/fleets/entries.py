@@ -1,0 +1,41 @@
+"""A roster's plants as the commands take them: with their reading options and model files."""
+
+import hashlib
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from pvcore import files, pv
+from pvcore.cli.output import note
+from pvcore.cli.plants import ProductionOptions, WeatherOptions
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One plant. Its paths are absolute, as a worker may run in another folder."""
+
+    name: str
+    site: "pv.Site"
+    files: dict[str, Path]  # production, weather and forecast, as far as they are given
+    production: ProductionOptions
+    weather: WeatherOptions
+
+    def model_file(self, folder: Path) -> Path:
+        """Safe on any system whatever the name; the digest keeps "a/b" and "A b" apart."""
+        readable = "-".join(re.findall(r"[a-z0-9]+", files.plain(self.name)))[:40] or "plant"
+        digest = hashlib.sha256(self.name.encode()).hexdigest()[:10]
+        return folder.absolute() / f"{readable}-{digest}.pvcore"
+
+
+def read_entries(path: Path, production: ProductionOptions, weather: WeatherOptions) -> list[Entry]:
+    """The options hold for every plant whose own cell does not say otherwise."""
+    entries = []
+    roster = pv.read_roster(path, decimal=weather.decimal, encoding=weather.encoding, notes=note)
+    for name, plant in roster.items():
+        own: dict = {key: [x] if key == "column" else x for key, x in plant.options.items()}
+        options = [
+            replace(shared, **{key: x for key, x in own.items() if hasattr(shared, key)})
+            for shared in (production, weather)
+        ]
+        entries.append(Entry(name, plant.site, plant.files, *options))
+    return entries
