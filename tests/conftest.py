@@ -1,3 +1,4 @@
+import tempfile
 from dataclasses import dataclass
 
 import pytest
@@ -5,6 +6,7 @@ from hypothesis import settings
 
 from pvcore import _core
 from pvcore.cli.app import main
+from tests.open_meteo_server import StandIn
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
@@ -17,6 +19,26 @@ def simd(request):
     _core.use_simd(request.param)
     yield request.param
     _core.use_simd(before)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _stand_in(tmp_path_factory):
+    """For the whole session, so that no fixture or child process can reach the real service."""
+    with StandIn().start() as server, pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PVCORE_OPEN_METEO_URL", server.url)
+        patch.setenv("PVCORE_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        patch.delenv("PVCORE_OPEN_METEO_KEY", raising=False)
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture(autouse=True)
+def open_meteo(_stand_in, monkeypatch):
+    """The stand-in for Open-Meteo, with no request yet made of it, and an empty cache."""
+    _stand_in.reset()
+    with tempfile.TemporaryDirectory() as folder:
+        monkeypatch.setenv("PVCORE_CACHE_DIR", folder)
+        yield _stand_in
 
 
 @dataclass

@@ -12,3 +12,4 @@ from .fleets.fleet import Fleet as Fleet
 from .fleets.forecast import FleetForecast as FleetForecast
 from .fleets.allocation import Allocation as Allocation
 from .fleets.roster import RosterEntry as RosterEntry, read_roster as read_roster
+from .weather.open_meteo import OpenMeteo as OpenMeteo

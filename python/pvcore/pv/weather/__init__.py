@@ -1,0 +1,1 @@
+"""Weather fetched from a service."""
