@@ -1,9 +1,9 @@
-import importlib
 import json
 import pickle
-import pkgutil
+import re
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -13,9 +13,10 @@ from sklearn.linear_model import Ridge
 
 import pvcore
 from pvcore import pv
-from pvcore.files.models import classes
 from pvcore.files.models import container as models
-from scripts.save_examples import EXAMPLES, FOLDER, answers, plant, table
+from pvcore.files.models.fields import Field
+from pvcore.files.models.schema import RECORDS
+from scripts.save_examples import EXAMPLES, FOLDER, answers, plant, table, weather_ahead
 
 
 @pytest.fixture
@@ -36,10 +37,15 @@ def test_a_loaded_model_answers_bit_for_bit_the_same(path, name):
 
 
 @pytest.mark.parametrize("name", sorted(path.stem for path in FOLDER.glob("*.json")))
-def test_files_of_earlier_versions_still_give_their_answers(name):
+def test_saved_files_still_give_their_answers_and_so_do_they_when_saved_again(path, name):
     expected = json.loads((FOLDER / f"{name}.json").read_text())
     loaded = pvcore.load(FOLDER / f"{name}.pvcore")
-    np.testing.assert_allclose(answers(loaded), expected, rtol=1e-4, atol=1e-6)
+    found = answers(loaded, weather_ahead(name))
+    # Rounding may send a row down the other branch of a tree.
+    leeway = 1e-6 if weather_ahead(name) is None else 1e-3 * np.nanmax(expected)
+    np.testing.assert_allclose(found, expected, rtol=1e-4, atol=leeway)
+    pvcore.save(loaded, path)
+    assert answers(pvcore.load(path), weather_ahead(name)).tobytes() == found.tobytes()
 
 
 def test_a_plant_of_format_1_keeps_its_doubts_about_an_unseen_season(path):
@@ -51,20 +57,42 @@ def test_a_plant_of_format_1_keeps_its_doubts_about_an_unseen_season(path):
     )
 
 
-def test_the_table_of_classes_is_that_of_the_classes_that_check_their_state():
-    found = {}
-    for module in pkgutil.walk_packages(pvcore.__path__, "pvcore."):
-        if module.name.split(".")[1] in ("learn", "pv", "transport"):
-            for name, cls in vars(importlib.import_module(module.name)).items():
-                if getattr(cls, "__module__", "") == module.name and hasattr(cls, "_check_state"):
-                    found[name] = module.name
-    del found["Regressor"]  # only a base
-    assert found == classes.MODULE_OF
+def test_the_files_of_each_release_hold_every_record_that_it_could_write():
+    def records(version):
+        unpacked = map(models.unpack, FOLDER.glob("*.pvcore"))
+        text = json.dumps([description for description, _, its in unpacked if its == version])
+        return set(re.findall(r'"type": "(\w+)", "state"', text))
+
+    assert len(records(1)) == 29
+    assert records(2) == records(1) | {"Seasons"}
+
+
+def test_what_the_command_line_remembered_is_kept():
+    model = pvcore.load(FOLDER / "PlantModel-command-format-2.pvcore")
+    assert model.reading_.inputs == {"ghi": "Sensor 2", "temp_air": "temp_air"}
+    assert model.reading_.zone == "UTC"
+
+
+def test_an_attribute_that_the_schema_lacks_is_not_lost_in_silence(path):
+    model = pvcore.GRNNRegressor()
+    model.owner = "me"
+    with pytest.raises(ValueError, match="no place for 'owner' of a GRNNRegressor"):
+        pvcore.save(model, path)
+
+
+def test_a_file_outlives_a_renamed_attribute_and_a_new_field(path, monkeypatch):
+    pvcore.save(pvcore.GRNNRegressor(0.3), path)
+    record = RECORDS["GRNNRegressor"]
+    fields = [replace(x, attribute="width") if x.key == "spread" else x for x in record.fields]
+    fields.append(Field("kernel", "text", "New", default="normal"))
+    monkeypatch.setitem(RECORDS, "GRNNRegressor", replace(record, fields=fields))
+    loaded = pvcore.load(path)
+    assert (loaded.width, loaded.kernel) == (0.3, "normal")
 
 
 def test_every_public_model_has_an_example():
     public = {*dir(pvcore), *dir(pv), *dir(pvcore.transport)}
-    assert public & set(classes.MODULE_OF) - {"Site", "Finding"} == set(EXAMPLES)
+    assert public & set(RECORDS) - {"Site", "Array", "Finding"} == set(EXAMPLES)
 
 
 @pytest.mark.parametrize(
@@ -130,7 +158,7 @@ def test_no_truncation_and_no_changed_byte_loads(path):
 
 def test_a_newer_format_is_refused(path, monkeypatch):
     with monkeypatch.context() as future:
-        future.setattr(models, "FORMAT", 3)
+        future.setattr(models, "FORMAT", models.FORMAT + 1)
         pvcore.save(pv.Site(1, 2), path)
     with pytest.raises(ValueError, match="newer pvcore"):
         pvcore.load(path)
@@ -150,9 +178,10 @@ def test_a_pickle_is_not_run(path):
 @pytest.mark.parametrize(
     ("description", "cause"),
     [
-        ({"type": "subprocess.Popen", "state": {}}, "does not know"),
-        ({"type": "Site", "state": {"latitude": 1}}, "lacks"),
-        ({"type": "GRNNRegressor", "state": {"_check_state": None}}, "none can have"),
+        ({"type": "subprocess.Popen", "fields": {}, "fitted": {}}, "does not know"),
+        ({"type": "Site", "fields": {"latitude": 1}, "fitted": {}}, "lacks longitude"),
+        ({"type": "Site", "fields": {"latitude": "1"}, "fitted": {}}, "not of the kind 'number'"),
+        ({"type": "Site", "fields": {"_check_state": None}, "fitted": {}}, "none can have"),
         ({"type": "array", "name": "absent", "transposed": False}, "absent"),
     ],
 )

@@ -16,6 +16,8 @@ from pvcore.cli.output import note
 if TYPE_CHECKING:
     import pandas as pd
 
+    from pvcore.pv.model.reading_options import ReadingOptions
+
 Files = Annotated[
     list[Path],
     typer.Argument(
@@ -97,9 +99,11 @@ class Reader:
     def of(cls, site: "pv.Site", options: WeatherOptions) -> "Reader":
         return cls(site, options, options.columns(), options.weather_tz, options.weather_label)
 
-    def habits(self) -> dict[str, Any]:
+    def habits(self) -> "ReadingOptions":
         """What a model keeps, so that later weather is read as its own was."""
-        return {"inputs": self.inputs or {}, "zone": self.zone, "label": self.label}
+        from pvcore.pv.model.reading_options import ReadingOptions
+
+        return ReadingOptions(self.inputs or {}, self.zone, self.label)
 
     def weather(self, paths: list[Path]) -> "pd.DataFrame":
         settings: dict[str, Any] = {"column": [], "inputs": self.inputs}
@@ -151,18 +155,17 @@ class Reader:
 
 def load_plant(path: Path, options: WeatherOptions) -> tuple["pv.PlantModel", Reader]:
     """A model that takes the start labels of `pv.read`, and a reader of the weather it needs."""
+    from pvcore.pv.model.reading_options import ReadingOptions
+
     model = pvcore.load(path)
     if not isinstance(model, pv.PlantModel) or not hasattr(model, "timing_"):
         raise ValueError(f"{path} holds no fitted PlantModel; make one with `pvcore fit`")
     own_label = None if model.label == "start" else model.label
-    match getattr(model, "reading_", {"inputs": {}, "zone": None, "label": own_label}):
-        case {"inputs": dict(earlier), "zone": zone, "label": label}:
-            columns = earlier | (options.columns() or {})
-        case _:
-            raise ValueError(f"{path} is not a valid model: its reading options are malformed")
+    earlier = getattr(model, "reading_", ReadingOptions({}, None, own_label))
+    columns = earlier.inputs | (options.columns() or {})
     inputs = {name: str(columns.get(name, name)) for name in model.plant_.columns}
     model.label, model.timing_ = "start", replace(model.timing_, label="start")
-    zone, label = options.weather_tz or zone, options.weather_label or label
+    zone, label = options.weather_tz or earlier.zone, options.weather_label or earlier.label
     return model, Reader(model.site, options, inputs or None, zone, label)
 
 

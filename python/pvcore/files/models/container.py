@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 import safetensors.numpy
 
-from pvcore.files.models.state import Builder, Describer
+from pvcore.files.models.migration import FORMAT, migrated
+from pvcore.files.models.objects import object_of, with_nodes_replaced
+from pvcore.files.models.values import Builder, Describer
 from pvcore.files.writing import write_bytes
-
-FORMAT = 2  # a class whose state was different before has a `_from_format_1`
 
 # A file opens with eight bytes of length, then this. The checksum is of the whole file, with zeros
 # in its own place.
@@ -27,7 +27,17 @@ _BLANK = "0" * 64
 def save(model: object, path: str | os.PathLike[str]) -> None:
     """Writes any pvcore model to one file, whole or not at all.
 
-    A model with a member from another library is a ValueError: only pickle can hold that.
+    Parameters
+    ----------
+    model
+        A regressor, `PlantModel`, `Fleet`, `Panel` or `CostLearner`, fitted or not.
+    path
+        The file to write. An earlier one is replaced in one step.
+
+    Raises
+    ------
+    ValueError
+        If the model has a member from another library: only pickle can hold that.
     """
     if isinstance(model, str | os.PathLike):
         raise ValueError("save takes the model first, and then the path")
@@ -37,11 +47,28 @@ def save(model: object, path: str | os.PathLike[str]) -> None:
 
 
 def load(path: str | os.PathLike[str]) -> Any:
-    """Reads a model that `save` wrote. Nothing in the file is run, and all of it is checked."""
+    """Reads a model that `save` wrote. Nothing in the file is run, and all of it is checked.
+
+    Parameters
+    ----------
+    path
+        A model file of this version of pvcore, or of any earlier one.
+
+    Returns
+    -------
+    object
+        The model, which answers as it did when it was saved.
+
+    Raises
+    ------
+    ValueError
+        If the file is cut short, altered, of a newer format, or no model file.
+    """
     description, arrays, version = unpack(Path(path).expanduser())
     try:
         with np.errstate(all="ignore"):
-            return Builder(arrays, version).build(description)
+            nodes = migrated(Builder(arrays, version).build(description), version)
+            return with_nodes_replaced(nodes, object_of)
     # A model's own check assumes attributes of the right kinds, and fails in any way without them.
     except Exception as fault:
         cause = str(fault) if isinstance(fault, ValueError) else repr(fault)

@@ -1,12 +1,11 @@
 """The slow wander of a plant's yield: dust, haze, a forecast's seasonal bias."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from scipy import ndimage
 
-from pvcore.pv.model.seasons import YEAR, Seasons, days_from
+from pvcore.pv.model.seasons import Seasons
 
 SMOOTHING = 7.0  # days
 MEMORY = 180.0  # days in which the last level fades back to the usual one
@@ -42,12 +41,6 @@ class Drift:
         """The expected level on these days, and its standard deviation."""
         kept = np.exp(-np.abs(days - self.last_day) / MEMORY)
         return self.last_level * kept, self.spread * np.sqrt(1 - kept**2)
-
-    @staticmethod
-    def _from_format_1(state: dict[str, Any]) -> dict[str, Any]:
-        """That had the days `seen`, and one rule for the others."""
-        of_output = 0.0012 * days_from(state.pop("seen"))
-        return state | {"seasons": Seasons(of_output, *np.zeros((3, YEAR)))}
 
     def _check_state(self) -> None:
         if not isinstance(self.seasons, Seasons):

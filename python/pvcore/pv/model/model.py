@@ -17,7 +17,7 @@ from pvcore.pv.model.blend import Blend
 from pvcore.pv.model.learners import NAMES, Learners
 from pvcore.pv.model.placing import Placement, place_weather
 from pvcore.pv.model.plant import Plant
-from pvcore.pv.quality.history import Timing, prepare_history
+from pvcore.pv.quality.history import prepare_history
 from pvcore.pv.quality.survey import Survey
 from pvcore.pv.resampling.grids import Spans
 from pvcore.pv.resampling.periods import Timeline
@@ -35,23 +35,7 @@ FOLD_EFFORT = 1 / 3
 FLICKER = 0.045  # gives hours of a daily model about 90 % coverage, on seven plants
 BLOCK_ROWS = 20_000  # predicted at once
 
-SETTINGS: dict[str, Any] = {
-    "site": Site,
-    "label": str,
-    "random_state": Integral | None,
-    "n_jobs": Integral | None,
-}
-FITTED: dict[str, Any] = {
-    "timing_": Timing,
-    "findings_": list,
-    "plant_": Plant,
-    "learners_": Learners,
-    "blend_": Blend,
-    "persistence_": Persistence,
-    "errors_": pd.Series,
-    "error_widths_": np.ndarray,
-    "seed_": int,
-}
+SETTINGS = ("site", "label", "random_state", "n_jobs")
 
 
 class PlantModel:
@@ -243,11 +227,7 @@ class PlantModel:
 
     def _check_state(self) -> None:
         """Raise ValueError unless a model read from a file forecasts a summer's noon."""
-        fitted = FITTED.keys() & vars(self).keys()
-        for name, kind in (SETTINGS | (FITTED if fitted else {})).items():
-            if not isinstance(vars(self).get(name, ...), kind):
-                raise ValueError(f"the model's {name} is missing or malformed")
-        if not fitted:
+        if "plant_" not in vars(self):
             return
         midsummer = pd.Timestamp(2020, 6 if self.site.latitude > 0 else 12, 21, 12, tz="UTC")
         noon = pd.DatetimeIndex([midsummer - self.site.longitude / 15 * HOUR])

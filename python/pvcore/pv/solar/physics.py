@@ -49,10 +49,6 @@ class Physics:
         power = light * (self.size / 1000) * (1 - self.temperature_loss * warmth)
         return mean_of_slices(power.clip(0, self.limit))
 
-    @staticmethod
-    def _from_format_1(state: dict[str, Any]) -> dict[str, Any]:
-        return state | {"cover": 0.0}
-
     def _check_state(self) -> None:
         numbers = [
             self.size,

@@ -4,13 +4,15 @@ None, booleans, numbers, text and lists stand for themselves. Anything else is a
 "type" says what it is.
 """
 
-import inspect
 import math
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from pvcore.files.models.classes import class_named, is_allowed
+from pvcore.files.models.fields import Node
+from pvcore.files.models.migration import node_of_state
+from pvcore.files.models.objects import node_of, record_of
 
 
 class Describer:
@@ -31,8 +33,9 @@ class Describer:
             return items if type(value) is list else {"type": "tuple", "items": items}
         if type(value) is dict and all(isinstance(key, str) for key in value):
             return self._node("dict", path, items=value)
-        if is_allowed(type(value)):
-            return self._node(type(value).__name__, path, state=vars(value))
+        if record := record_of(value):
+            node = node_of(value, record)
+            return self._node(node.name, path, fields=node.fields, fitted=node.fitted)
         if type(value) is range:
             return self.describe(list(value), path)
         if type(value) is np.random.RandomState:
@@ -69,8 +72,6 @@ class Describer:
         cls = type(value)
         if cls.__module__.partition(".")[0] != "pandas":
             raise _foreign(f"a {cls.__name__} from {cls.__module__.partition('.')[0]}", path)
-        import pandas as pd
-
         if isinstance(value, pd.Timestamp):
             zone = value.tz and str(value.tz)
             return {
@@ -106,7 +107,7 @@ def _foreign(what: str, path: str) -> ValueError:
 
 
 class Builder:
-    """Builds the value that a description stands for. Nothing in the description is run."""
+    """Builds the value that a description stands for, with a `Node` for each record."""
 
     def __init__(self, arrays: dict[str, np.ndarray], version: int) -> None:
         self.arrays = arrays
@@ -124,8 +125,10 @@ class Builder:
                 return float(text)
             case {"type": "array" | "objects" | "scalar" | "RandomState"}:
                 return self._build_numpy(node)
-            case {"type": str(name), "state": dict(state)}:
-                return _restore(class_named(name), self._members(state), self.version)
+            case {"type": str(name), "fields": dict(fields), "fitted": dict(fitted)}:
+                return Node(name, self._members(fields), self._members(fitted))
+            case {"type": str(name), "state": dict(state)} if self.version < 3:
+                return node_of_state(name, self._members(state))
             case dict():
                 return self._build_pandas(node)
         return node
@@ -150,8 +153,6 @@ class Builder:
         return stream
 
     def _build_pandas(self, node: dict[str, Any]) -> Any:
-        import pandas as pd
-
         match node:
             case {"type": "Timestamp", "text": str(text), "zone": zone, "unit": unit}:
                 stamp = pd.Timestamp(text).as_unit(unit)
@@ -175,18 +176,3 @@ class Builder:
 
 
 _SCALARS = {np.dtype(code).name for code in "?bBhHiIqQefd"}
-
-
-def _restore(cls: type, state: dict[str, Any], version: int) -> Any:
-    if version == 1 and hasattr(cls, "_from_format_1"):
-        state = cls._from_format_1(state)
-    hiding = [name for name in state if name.startswith("__") or callable(getattr(cls, name, None))]
-    if hiding:
-        raise ValueError(f"its {cls.__name__} has an attribute {hiding[0]!r}, which none can have")
-    needed = {*inspect.signature(cls).parameters, *getattr(cls, "__dataclass_fields__", ())}
-    if lacking := needed - set(state):
-        raise ValueError(f"its {cls.__name__} lacks {', '.join(sorted(lacking))}")
-    restored: Any = object.__new__(cls)
-    vars(restored).update(state)
-    restored._check_state()
-    return restored

@@ -1,0 +1,12 @@
+"""The options that a model remembers from the command that fitted it."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class ReadingOptions:
+    """How the training files were read, so that later ones are read in the same way."""
+
+    inputs: dict[str, str]  # the heading of each weather input's column
+    zone: str | None  # of weather that names none
+    label: str | None  # likewise
