@@ -6,7 +6,7 @@ import pytest
 from pvcore import pv
 from pvcore.pv.quality.history import prepare_history
 from pvcore.pv.quality.survey import Survey
-from pvcore.pv.solar.physics import fit_physics
+from pvcore.pv.solar.fitting import fit_physics
 from tests.pv.simulated import simulate
 
 HOUR = pd.Timedelta(hours=1)

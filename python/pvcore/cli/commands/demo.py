@@ -33,7 +33,7 @@ def demo(
     import pandas as pd
 
     from pvcore import _core, files, pv, report
-    from pvcore.pv.solar.physics import fit_physics
+    from pvcore.pv.solar.fitting import fit_physics
     from pvcore.pv.stamps import HOUR
     from pvcore.report.charts import typical_week
 

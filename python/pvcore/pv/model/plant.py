@@ -10,7 +10,8 @@ from pvcore.pv.quality.changes import Change, to_present
 from pvcore.pv.quality.history import History
 from pvcore.pv.quality.sensor import Sensor, scaled_down
 from pvcore.pv.quality.survey import Survey
-from pvcore.pv.solar.physics import Physics, fit_to_sky
+from pvcore.pv.solar.fitting import fit_to_sky
+from pvcore.pv.solar.physics import Physics
 from pvcore.pv.solar.sky import Weather, sky_over
 from pvcore.pv.solar.sun import Sun
 

@@ -7,8 +7,10 @@ import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import ndimage
 
-from pvcore.pv.solar.physics import Physics, fit_to_sky
+from pvcore.pv.solar.fitting import fit_to_sky
+from pvcore.pv.solar.physics import Physics
 from pvcore.pv.solar.sky import Sky, mean_of_slices
+from pvcore.pv.solar.snow import snow_may_lie
 from pvcore.pv.solar.sun import Sun
 
 WINDOW = 30  # days compared on each side
@@ -18,7 +20,6 @@ THICKEST_DUST = np.log(1.6)  # a smaller step may be a cleaning, and needs twice
 EVIDENCE = 6.0  # standard errors; neighbouring days err alike, so fewer would be chance
 WANDER_DAYS = 120  # a yield that wanders takes about this long to come back
 ROUNDS = 3
-FROST = 3.0  # °C under which a day that yields little may be one of snow
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,7 @@ class _Days:
         self.sun = sun
         self.known = np.isfinite(power + mean_of_slices(sky.ghi))
         self.actual = self.total(power)
-        self.cold = self.total(sky.temp_air[:, 0]) < FROST * self.total(1.0)
+        self.cold = self.total(snow_may_lie(sky.temp_air[:, 0], sun.step)) > 0
 
     def total(self, values: np.ndarray | float) -> np.ndarray:
         return self.sun.sum_days(np.where(self.known, values, 0))

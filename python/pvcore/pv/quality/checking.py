@@ -5,14 +5,14 @@ from dataclasses import asdict, dataclass, fields
 import numpy as np
 import pandas as pd
 
+from pvcore._words import number
 from pvcore.pv.quality.findings import DataError, Finding, report
 from pvcore.pv.quality.history import History, prepare_history
 from pvcore.pv.quality.survey import Survey
 from pvcore.pv.site import Site
+from pvcore.pv.solar.clipping import clipping_limit, is_clipped
 from pvcore.pv.solar.sky import light_columns
 from pvcore.pv.stamps import DAY, duration
-
-PLATEAU = 0.01  # how closely an inverter holds its limit
 
 
 @dataclass(frozen=True, repr=False)
@@ -79,17 +79,12 @@ def _gaps(history: History) -> list[Finding]:
 
 def _clipping(history: History) -> list[Finding]:
     power = history.power.to_numpy()
-    lit = power[power > 0]
-    if history.step == DAY or len(lit) < 50:
+    limit = None if history.step == DAY else clipping_limit(power)
+    if limit is None:
         return []
-    top = np.quantile(lit, 0.995)
-    flat = np.abs(power / top - 1) < PLATEAU
-    below = np.abs(lit / top - (1 - 4 * PLATEAU)) <= 3 * PLATEAU
-    # Unclipped, output thins out towards its peak; clipped, it piles up there.
-    if flat.sum() < max(below.sum(), 0.015 * len(lit), 10):
-        return []
-    message = f"Output is clipped at {top:.4g} kW on {{count}} ({{dates}}); the model learns it."
-    return report("clipping", message, history.power.index[flat])
+    message = f"Output is clipped at {number(limit)} kW on {{count}} ({{dates}})"
+    stamps = history.power.index[is_clipped(power, limit)]
+    return report("clipping", message + "; the model learns it.", stamps)
 
 
 def _changes(history: History) -> list[Finding]:

@@ -8,6 +8,7 @@ from pvcore.pv.quality.clocks import agreement, lateness
 from pvcore.pv.quality.findings import DataError, Finding, describe, report, runs, within
 from pvcore.pv.quality.values import peak_of
 from pvcore.pv.resampling.grids import ratio
+from pvcore.pv.solar.snow import snow_may_lie
 from pvcore.pv.solar.sun import Sun
 from pvcore.pv.stamps import DAY, HOUR
 
@@ -16,7 +17,6 @@ DEAD = 0.002  # of the peak
 DUSK = 40  # W/m², under which an inverter may sleep
 BRIGHT = 150  # W/m², in which no working plant is dead
 SHORTEST_OUTAGE = 400  # Wh/m² of light lost
-THAW = 2.0  # °C; snow may lie for some days after it was colder
 SNOW_IN_A_THAW = 3 * DAY  # at most
 
 
@@ -109,14 +109,11 @@ def outages(
     firsts, stops = rows[firsts[long]], rows[stops[long] - 1] + 1
     snow = np.zeros(len(firsts), bool)
     if temperature is not None and len(firsts):
-        air, recent = temperature.to_numpy(), -(-2 * DAY // step)
-        edges = zip(firsts + 1, stops, strict=True)
-        coldest = [
-            np.fmin.reduce(np.append(air[:a][-recent:], air[:b][-recent:])) for a, b in edges
-        ]
+        air = temperature.to_numpy()
+        after_frost = snow_may_lie(air, step)
         warmth = np.append(0, np.cumsum(np.nan_to_num(air)))
         lasting = (stops - firsts < SNOW_IN_A_THAW / step) | (warmth[stops] < warmth[firsts])
-        snow = (np.array(coldest) < THAW) & lasting
+        snow = (after_frost[firsts] | after_frost[stops - 1]) & lasting
     off, covered = (within(firsts[x], stops[x], len(power)) & daylight for x in (~snow, snow))
     message = "An outage: no output in good light on {count} ({dates}); left out of training."
     found += report("outage", message, power.index[off])

@@ -1,33 +1,123 @@
-"""Least squares for a handful of parameters. scipy.optimize takes ten times as long to import."""
+"""The physical model, fitted to a plant's output."""
 
-from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
+from scipy.optimize import least_squares
 
-MOST_STEPS = 30
-NUDGE = 1e-6  # for the slopes; the parameters are of order 1
-TOLERANCE = 1e-4  # a step that removes a smaller share of the cost is the last
+from pvcore.pv.site import Site
+from pvcore.pv.solar.clipping import clipping_limit
+from pvcore.pv.solar.physics import Physics
+from pvcore.pv.solar.sky import Sky, columns_of, mean_of_slices, sky_over
+from pvcore.pv.solar.sun import sun_over
+
+USUAL_TEMPERATURE_LOSS = 0.004  # of crystalline silicon, for each °C
+MOST_SLICES = 4000  # five parameters are settled long before this
+# The constants below were set on the training periods of seven public plants.
+# How far each parameter is expected to lie from its first guess. It decides where history is short.
+SPREADS = {"size": 10.0, "tilt": 15.0, "azimuth": 30.0, "temperature_loss": 0.0005, "cover": 0.3}
+# The shares of the misfit that an inverter's limit, shade and a tracker must explain.
+CLIPPING_GAIN, SHADING_GAIN, TRACKING_GAIN = 0.03, 0.025, 0.2
+COVERS, DENSEST_COVER = (0.35, 0.5, 0.65), 0.8  # ground coverage ratios: those tried first; most
 
 
-def least_squares(
-    residuals: Callable[[np.ndarray], np.ndarray], start: np.ndarray
-) -> tuple[np.ndarray, float]:
-    """The parameters and their sum of squared residuals, by Levenberg and Marquardt's method."""
-    best, errors, damping = start, residuals(start), 1e-4
-    # Not BLAS, whose long sums change with its threads.
-    cost = np.einsum("r,r", errors, errors)
-    for _ in range(MOST_STEPS):
-        slopes = np.array([residuals(x) - errors for x in best + NUDGE * np.eye(len(best))]) / NUDGE
-        gram, downhill = np.einsum("ir,jr", slopes, slopes), -np.einsum("ir,r", slopes, errors)
-        while True:
-            trial = best + np.linalg.solve(gram + damping * np.diag(np.diag(gram)), downhill)
-            its_errors = residuals(trial)
-            gain = cost - np.einsum("r,r", its_errors, its_errors)
-            if gain > 0:
-                break
-            if (damping := 10 * damping) > 1e4:
-                return best, float(cost)
-        best, errors, cost, damping = trial, its_errors, cost - gain, damping / 10
-        if gain < TOLERANCE * cost:
-            break
-    return best, float(cost)
+def fit_physics(
+    site: Site, weather: pd.DataFrame, power: np.ndarray | pd.Series, step: pd.Timedelta
+) -> Physics:
+    """Fit to `power`, in kW on the rows of start-labelled `weather`. NaN rows are left out."""
+    sky = sky_over(columns_of(weather), sun_over(site, weather.index, step))
+    return fit_to_sky(site, sky, np.asarray(power, float), "poa_global" in weather)
+
+
+def fit_to_sky(
+    site: Site, sky: Sky, power: np.ndarray, in_plane: bool, quantile: float = 0.5
+) -> Physics:
+    """Fit this `quantile` of `power`. With `in_plane`, the light is that on the modules."""
+    rows = np.flatnonzero(np.isfinite(power) & (mean_of_slices(sky.ghi) > 0))
+    if not (power[rows] > 0).any():
+        raise ValueError("power is never above zero in daylight, so there is nothing to learn from")
+    most = max(MOST_SLICES // sky.ghi.shape[1], 500)
+    if len(rows) > most:
+        rows = np.sort(np.random.default_rng(0).choice(rows, most, replace=False, shuffle=False))
+    sky, power = sky[rows], power[rows]
+
+    known: dict[str, Any] = {"tilt": 0.0, "azimuth": 180.0} if in_plane else vars(site)
+    given = {name: known[name] for name in ("tilt", "azimuth") if known[name] is not None}
+    usual_tilt = min(0.75 * abs(site.latitude), 35.0)
+    guess = Physics(1.0, usual_tilt, 180.0 * (site.latitude >= 0), USUAL_TEMPERATURE_LOSS, None)
+    guess = replace(guess, **given)
+    guess = replace(guess, size=float(np.maximum(power, 0).sum() / guess.power(sky).sum()))
+
+    free = [name for name in ("size", "tilt", "azimuth", "temperature_loss") if name not in given]
+    misfit = _Misfit(guess, sky, power, quantile)
+    fit = misfit.minimise(guess, free)
+    if sky.ghi.shape[1] == 1:  # longer intervals show no tracker's shape, shade or clipping
+        if not given:
+            tracker = replace(fit.physics, tilt=0.0, azimuth=guess.azimuth, tracking=True)
+            fit = fit.unless(misfit.minimise(tracker, ["size", "temperature_loss"]), TRACKING_GAIN)
+        if not (in_plane or fit.physics.tracking) and quantile == 0.5:
+            fit = _with_shade(misfit, fit)
+        if limit := clipping_limit(power):
+            clipped = misfit.minimise(replace(fit.physics, limit=limit), fit.free)
+            fit = fit.unless(clipped, CLIPPING_GAIN)
+    best = fit.physics
+    azimuth = best.azimuth + 180 * (best.tilt < 0)
+    return replace(best, tilt=abs(best.tilt), azimuth=azimuth % 360)
+
+
+class _Fit(NamedTuple):
+    physics: Physics
+    free: list[str]
+    cost: float
+
+    def unless(self, rival: "_Fit", gain: float) -> "_Fit":
+        """This fit, unless the rival removes the share `gain` of its cost."""
+        return rival if rival.cost < (1 - gain) * self.cost else self
+
+
+class _Misfit:
+    """Robust errors of a model, with a pull towards the first guess."""
+
+    def __init__(self, guess: Physics, sky: Sky, power: np.ndarray, quantile: float) -> None:
+        self.guess = replace(guess, cover=COVERS[1])
+        self.sky, self.power, self.quantile = sky, power, quantile
+        usual = np.median(np.abs(guess.power(sky) - power))
+        self.noise = np.clip(usual, 0.005 * guess.size, 0.04 * guess.size)
+
+    def errors(self, physics: Physics) -> np.ndarray:
+        """Squared, these are the soft L1 loss: quadratic near zero and linear far out."""
+        errors = (physics.power(self.sky) - self.power) / self.noise
+        side = (
+            0.5 if self.quantile == 0.5 else np.where(errors < 0, self.quantile, 1 - self.quantile)
+        )
+        return errors * np.sqrt(4 * side / (1 + np.sqrt(1 + errors**2)))
+
+    def minimise(self, start: Physics, free: list[str]) -> _Fit:
+        """The best values of the `free` parameters, of which size is the first."""
+        spreads = np.array([SPREADS[name] for name in free])
+        spreads[0] *= start.size
+        centre = np.array([getattr(self.guess, name) for name in free])
+
+        def model(offsets: np.ndarray) -> Physics:
+            values = centre + spreads * offsets
+            values[0] = abs(values[0])
+            return replace(start, **dict(zip(free, values.tolist(), strict=True)))
+
+        def residuals(offsets: np.ndarray) -> np.ndarray:
+            return np.concatenate([self.errors(model(offsets)), 3 * offsets])
+
+        first = (np.array([getattr(start, name) for name in free]) - centre) / spreads
+        found = least_squares(residuals, first, method="lm", ftol=1e-4, x_scale=1.0)
+        return _Fit(model(found.x), free, found.cost)
+
+
+def _with_shade(misfit: _Misfit, fit: _Fit) -> _Fit:
+    """With shade between rows, if it explains enough. A first look spares most plants that fit."""
+    trials = [replace(fit.physics, cover=cover) for cover in (0.0, *COVERS)]
+    plain, *costs = (np.square(misfit.errors(trial)).sum() for trial in trials)
+    if min(costs) > (1 - SHADING_GAIN / 10) * plain:
+        return fit
+    shaded = misfit.minimise(trials[1 + np.argmin(costs)], [*fit.free, "cover"])
+    return fit.unless(shaded, SHADING_GAIN) if 0 < shaded.physics.cover < DENSEST_COVER else fit

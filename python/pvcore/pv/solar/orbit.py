@@ -1,17 +1,16 @@
 """Where the Earth is on its orbit, from pvlib's implementation of NREL's algorithm."""
 
-from functools import cache, lru_cache
-from importlib import machinery, util
-from typing import Any
+from functools import lru_cache
 
 import numpy as np
+from pvlib import spa
 
 DAY_SECONDS = 86_400
 SOLAR_CONSTANT = 1366.1  # W/m²
 # The orbit is interpolated between knots this far apart, which costs under 0.02°.
 KNOT_SECONDS = 4 * DAY_SECONDS
 BLOCK_KNOTS = 256  # worked out at once, and kept
-CLOCK_LAG = 67.0  # seconds of terrestrial time over UT, as pvlib assumes
+DELTA_T = 67.0  # seconds of terrestrial time over UT, as pvlib assumes
 
 
 def orbit(seconds: np.ndarray, longitude: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -28,19 +27,9 @@ def orbit(seconds: np.ndarray, longitude: float) -> tuple[np.ndarray, np.ndarray
 def _knots(block: int) -> np.ndarray:
     """Rows of times, Greenwich's hour angle in degrees, declination and irradiance."""
     times = (block * BLOCK_KNOTS + np.arange(BLOCK_KNOTS + 1.0)) * KNOT_SECONDS
-    sidereal, ascension, declination = _spa().solar_position(
-        times, 0, 0, 0, 0, 0, CLOCK_LAG, 0, sst=True
+    sidereal, ascension, declination = spa.solar_position(
+        times, 0, 0, 0, 0, 0, DELTA_T, 0, sst=True
     )
-    extra = SOLAR_CONSTANT / _spa().earthsun_distance(times, CLOCK_LAG, 1) ** 2
+    extra = SOLAR_CONSTANT / spa.earthsun_distance(times, DELTA_T, 1) ** 2
     # Knots fall on midnight at Greenwich, so the angle is 180° plus the equation of time.
     return np.array([times, (sidereal - ascension) % 360, np.radians(declination), extra])
-
-
-@cache
-def _spa() -> Any:
-    """`pvlib.spa` by itself. It needs only NumPy, while all of pvlib takes 0.4 s to import."""
-    package: Any = util.find_spec("pvlib")
-    spec: Any = machinery.PathFinder.find_spec("pvlib.spa", package.submodule_search_locations)
-    module = util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module

@@ -1,39 +1,36 @@
-"""A plant as one plane of modules behind an inverter, fitted to its output."""
+"""A plant as one plane of modules behind an inverter."""
 
 import math
-from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
+from pvlib import irradiance, pvsystem, temperature
 
 from pvcore.pv.site import Site
-from pvcore.pv.solar.fitting import least_squares
 from pvcore.pv.solar.sky import Sky, columns_of, mean_of_slices, sky_over
 from pvcore.pv.solar.sun import sun_over
-
-CELL_WARMING = 0.03  # °C over the air for each W/m²
-USUAL_TEMPERATURE_LOSS = 0.004
-MOST_SLICES = 4000  # five parameters are settled long before this
-# How far each parameter is expected to lie from its first guess. It decides where history is short.
-SPREADS = {"size": 10.0, "tilt": 15.0, "azimuth": 30.0, "temperature_loss": 0.0005, "cover": 0.3}
-# The shares of the misfit that an inverter's limit, shade and a tracker must explain.
-CLIPPING_GAIN, SHADING_GAIN, TRACKING_GAIN = 0.03, 0.025, 0.2
-COVERS, DENSEST_COVER = (0.35, 0.5, 0.65), 0.8
-PLATEAU = 0.985  # of its top, which the output of a plant that clips often reaches
 
 
 @dataclass(frozen=True)
 class Physics:
     """The fitted physical model."""
 
-    size: float  # kW at 1000 W/m² and 25 °C
+    size: float  # DC capacity: kW at 1000 W/m² and 25 °C
     tilt: float  # degrees; 0 when the weather gives the light on the modules' own plane
     azimuth: float  # degrees clockwise from north
     temperature_loss: float  # the share of output lost for each °C
     limit: float | None  # kW at which the inverter clips, if it was seen to
     tracking: bool = False  # whether the modules turn from east to west; they then have no tilt
-    cover: float = 0.0  # the modules' area over the ground's, if rows were seen to shade each other
+    cover: float = 0.0  # the ground coverage ratio, if rows were seen to shade each other
+
+    # Usual values, which are not fitted. A model keeps those that it was fitted with.
+    albedo: float = field(default=0.2, repr=False)
+    glass_loss: float = field(default=0.05, repr=False)  # ASHRAE's incidence angle coefficient
+    noct: float = field(default=44.0, repr=False)  # °C, the nominal operating cell temperature
+    shade_exponent: float = field(default=2.0, repr=False)  # cells in series lose more than area
+    tracker_cover: float = field(default=0.35, repr=False)  # a ground coverage ratio
+    tracker_max_angle: float = field(default=55.0, repr=False)  # degrees
 
     def predict(self, site: Site, weather: pd.DataFrame, step: pd.Timedelta) -> np.ndarray:
         """Mean kW over each start-labelled interval: 0 at night, NaN where light is missing."""
@@ -42,122 +39,34 @@ class Physics:
 
     def power(self, sky: Sky) -> np.ndarray:
         """Mean kW over each interval of `sky`."""
-        light = (
-            sky.on_tracker if self.tracking else sky.on_plane(self.tilt, self.azimuth, self.cover)
-        )
-        warmth = sky.temp_air + CELL_WARMING * light - 25
-        power = light * (self.size / 1000) * (1 - self.temperature_loss * warmth)
+        light = self.effective_irradiance(sky)
+        cell = temperature.ross(light, sky.temp_air, self.noct)
+        power = pvsystem.pvwatts_dc(light, cell, self.size, -self.temperature_loss)
         return mean_of_slices(power.clip(0, self.limit))
 
+    def effective_irradiance(self, sky: Sky) -> np.ndarray:
+        """The W/m² that pass the glass, by Hay and Davies' model.
+
+        pvlib's beam functions take the sun's angles at an instant. Here its direction is the mean
+        over a slice, which is no unit vector.
+        """
+        tilt: np.ndarray | float = self.tilt
+        facing = math.radians(self.azimuth)
+        if self.tracking:
+            tilt = sky.tracker_angle(self.tracker_cover, self.tracker_max_angle)
+            facing = math.radians(270)
+        towards = math.sin(facing) * sky.east + math.cos(facing) * sky.north
+        incidence = np.sin(np.radians(tilt)) * towards + np.cos(np.radians(tilt)) * sky.up
+        beam = sky.beam * np.maximum((1 + self.glass_loss) * incidence - self.glass_loss, 0)
+        if self.cover:
+            # The rows can catch no more of the beam than the ground would.
+            unshaded = np.minimum(sky.up / np.maximum(self.cover * incidence, 1e-9), 1)
+            beam *= unshaded**self.shade_exponent
+        ground = irradiance.get_ground_diffuse(tilt, sky.ghi, self.albedo)
+        return beam + irradiance.isotropic(tilt, sky.diffuse) + ground
+
     def _check_state(self) -> None:
-        numbers = [
-            self.size,
-            self.tilt,
-            self.azimuth,
-            self.temperature_loss,
-            self.limit or 0,
-            self.cover,
-        ]
-        if not all(isinstance(x, int | float) and math.isfinite(x) for x in numbers):
+        if not all(math.isfinite(x or 0) for x in vars(self).values()):
             raise ValueError("the physical model holds a value that is not a finite number")
-        if self.size <= 0:
+        if self.size <= 0 or self.tracker_cover <= 0:
             raise ValueError("the physical model's size is not positive")
-
-
-def fit_physics(
-    site: Site, weather: pd.DataFrame, power: np.ndarray | pd.Series, step: pd.Timedelta
-) -> Physics:
-    """Fit to `power`, in kW on the rows of start-labelled `weather`. NaN rows are left out."""
-    sky = sky_over(columns_of(weather), sun_over(site, weather.index, step))
-    return fit_to_sky(site, sky, np.asarray(power, float), "poa_global" in weather)
-
-
-def fit_to_sky(
-    site: Site, sky: Sky, power: np.ndarray, in_plane: bool, level: float = 0.5
-) -> Physics:
-    """Fit the quantile `level` of `power`. With `in_plane`, the light is that on the modules."""
-    rows = np.flatnonzero(np.isfinite(power) & (mean_of_slices(sky.ghi) > 0))
-    if not (power[rows] > 0).any():
-        raise ValueError("power is never above zero in daylight, so there is nothing to learn from")
-    most = max(MOST_SLICES // sky.ghi.shape[1], 500)
-    if len(rows) > most:
-        rows = np.sort(np.random.default_rng(0).choice(rows, most, replace=False, shuffle=False))
-    sky, power = sky[rows], power[rows]
-
-    known: dict[str, Any] = {"tilt": 0.0, "azimuth": 180.0} if in_plane else vars(site)
-    given = {name: known[name] for name in ("tilt", "azimuth") if known[name] is not None}
-    usual_tilt = min(0.75 * abs(site.latitude), 35.0)
-    guess = Physics(1.0, usual_tilt, 180.0 * (site.latitude >= 0), USUAL_TEMPERATURE_LOSS, None)
-    guess = replace(guess, **given)
-    guess = replace(guess, size=float(np.maximum(power, 0).sum() / guess.power(sky).sum()))
-
-    free = [name for name in ("size", "tilt", "azimuth", "temperature_loss") if name not in given]
-    misfit = _Misfit(guess, sky, power, level)
-    fit = misfit.minimise(guess, free)
-    if sky.ghi.shape[1] == 1:  # longer intervals show no tracker's shape, shade or plateau
-        if not given:
-            tracker = replace(fit.physics, tilt=0.0, azimuth=guess.azimuth, tracking=True)
-            fit = fit.unless(misfit.minimise(tracker, ["size", "temperature_loss"]), TRACKING_GAIN)
-        if not (in_plane or fit.physics.tracking) and level == 0.5:
-            fit = _with_shade(misfit, fit)
-        high, top = np.quantile(power[power > 0], [0.97, 0.99]).tolist()
-        if high > PLATEAU * top:
-            clipped = misfit.minimise(replace(fit.physics, limit=top), fit.free)
-            fit = fit.unless(clipped, CLIPPING_GAIN)
-    best = fit.physics
-    azimuth = best.azimuth + 180 * (best.tilt < 0)
-    return replace(best, tilt=abs(best.tilt), azimuth=azimuth % 360)
-
-
-class _Fit(NamedTuple):
-    physics: Physics
-    free: list[str]
-    cost: float
-
-    def unless(self, rival: "_Fit", gain: float) -> "_Fit":
-        """This fit, unless the rival removes the share `gain` of its cost."""
-        return rival if rival.cost < (1 - gain) * self.cost else self
-
-
-class _Misfit:
-    """Robust errors of a model, with a pull towards the first guess."""
-
-    def __init__(self, guess: Physics, sky: Sky, power: np.ndarray, level: float) -> None:
-        self.guess = replace(guess, cover=COVERS[1])
-        self.sky, self.power, self.level = sky, power, level
-        usual = np.median(np.abs(guess.power(sky) - power))
-        self.noise = np.clip(usual, 0.005 * guess.size, 0.04 * guess.size)
-
-    def errors(self, physics: Physics) -> np.ndarray:
-        """Squared, these are the soft L1 loss: quadratic near zero and linear far out."""
-        errors = (physics.power(self.sky) - self.power) / self.noise
-        side = 0.5 if self.level == 0.5 else np.where(errors < 0, self.level, 1 - self.level)
-        return errors * np.sqrt(4 * side / (1 + np.sqrt(1 + errors**2)))
-
-    def minimise(self, start: Physics, free: list[str]) -> _Fit:
-        """The best values of the `free` parameters, of which size is the first."""
-        spreads = np.array([SPREADS[name] for name in free])
-        spreads[0] *= start.size
-        centre = np.array([getattr(self.guess, name) for name in free])
-
-        def model(offsets: np.ndarray) -> Physics:
-            values = centre + spreads * offsets
-            values[0] = abs(values[0])
-            return replace(start, **dict(zip(free, values.tolist(), strict=True)))
-
-        def residuals(offsets: np.ndarray) -> np.ndarray:
-            return np.concatenate([self.errors(model(offsets)), 3 * offsets])
-
-        first = (np.array([getattr(start, name) for name in free]) - centre) / spreads
-        offsets, cost = least_squares(residuals, first)
-        return _Fit(model(offsets), free, cost)
-
-
-def _with_shade(misfit: _Misfit, fit: _Fit) -> _Fit:
-    """With shade between rows, if it explains enough. A first look spares most plants that fit."""
-    trials = [replace(fit.physics, cover=cover) for cover in (0.0, *COVERS)]
-    plain, *costs = (np.square(misfit.errors(trial)).sum() for trial in trials)
-    if min(costs) > (1 - SHADING_GAIN / 10) * plain:
-        return fit
-    shaded = misfit.minimise(trials[1 + np.argmin(costs)], [*fit.free, "cover"])
-    return fit.unless(shaded, SHADING_GAIN) if 0 < shaded.physics.cover < DENSEST_COVER else fit

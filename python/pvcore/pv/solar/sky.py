@@ -1,23 +1,20 @@
-"""The light that reaches a plane, from whichever irradiance columns the weather has."""
+"""The beam and the diffuse light, from whichever irradiance columns the weather has."""
 
-import math
 from collections.abc import Collection
 from dataclasses import dataclass, fields
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from pvlib import irradiance, tracking
 
 from pvcore.pv.solar.sun import Sun
 from pvcore.pv.stamps import HOUR
 
-ALBEDO = 0.2
-LOW_SUN = 0.065  # the sine of an elevation under which a beam cannot be told from its shadow
-GLASS_LOSS = 0.05  # ASHRAE's incidence angle coefficient
-GROUND_COVER, MOST_TURN = 0.35, math.radians(55)  # of a usual field of trackers
+# These are part of what the named inputs of a saved model mean, and so never change.
+LOW_SUN = 0.065  # the sine of the elevation under which pvlib, too, stops dividing by it
 STANDARD_AIR = 20.0  # °C, where the weather gives none
-# Erbs' split: the diffuse share of light as a polynomial in clearness, and its cut-off at 87°.
-ERBS, ERBS_HORIZON = (12.336, -16.638, 4.388, -0.1604, 0.9511), math.cos(math.radians(87))
+USUAL_DIFFUSE = 0.2  # of a clear sky's irradiance, where the weather gives only the beam
 
 Weather = dict[str, np.ndarray]  # by name, on the rows of a `Sun`
 
@@ -37,36 +34,26 @@ class Sky:
     def __getitem__(self, rows: np.ndarray) -> "Sky":
         return Sky(*(getattr(self, field.name)[rows] for field in fields(self)))
 
-    def on_plane(self, tilt: float, azimuth: float, cover: float = 0.0) -> np.ndarray:
-        """What passes the glass of fixed rows, whose area is `cover` times the ground's.
-
-        Angles are in degrees.
-        """
-        lean, facing = math.sin(math.radians(tilt)), math.radians(azimuth)
-        flat = math.cos(math.radians(tilt))
-        towards = math.sin(facing) * self.east + math.cos(facing) * self.north
-        incidence = lean * towards + flat * self.up
-        if not cover:
-            return self._through_glass(incidence, flat)
-        # The rows can catch no more of the beam than the ground would. Their cells are in series,
-        # so output falls faster than the lit share does.
-        unshaded = np.minimum(self.up / np.maximum(cover * incidence, 1e-9), 1)
-        return self._through_glass(incidence, flat, unshaded**2)
+    def tracker_angle(self, ground_coverage_ratio: float, max_angle: float) -> np.ndarray:
+        """Degrees that rows on a north-south axis turn to the west, backtracking out of shade."""
+        key = ground_coverage_ratio, max_angle
+        if key not in self._tracker_angles:
+            east, north, up = self.east.ravel(), self.north.ravel(), self.up.ravel()
+            zenith, azimuth = np.degrees(
+                [np.arctan2(np.hypot(east, north), up), np.arctan2(east, north)]
+            )
+            angles = tracking.singleaxis(
+                zenith, azimuth, axis_azimuth=180, max_angle=max_angle, gcr=ground_coverage_ratio
+            )
+            self._tracker_angles[key] = np.nan_to_num(angles["tracker_theta"]).reshape(
+                self.up.shape
+            )
+        return self._tracker_angles[key]
 
     @cached_property
-    def on_tracker(self) -> np.ndarray:
-        """The same for rows that turn about a north-south axis, and back out of their shade."""
-        ideal = np.arctan2(np.abs(self.east), self.up)
-        turn = np.minimum(ideal - np.arccos(np.minimum(np.cos(ideal) / GROUND_COVER, 1)), MOST_TURN)
-        flat = np.cos(turn)
-        return self._through_glass(np.sin(turn) * np.abs(self.east) + flat * self.up, flat)
-
-    def _through_glass(
-        self, incidence: np.ndarray, flat: np.ndarray | float, unshaded: np.ndarray | float = 1.0
-    ) -> np.ndarray:
-        """Hay and Davies' model, from the cosines of the angle of incidence and of the tilt."""
-        direct = unshaded * self.beam * np.maximum((1 + GLASS_LOSS) * incidence - GLASS_LOSS, 0)
-        return direct + self.diffuse * ((1 + flat) / 2) + self.ghi * (ALBEDO * (1 - flat) / 2)
+    def _tracker_angles(self) -> dict[tuple[float, float], np.ndarray]:
+        """A fit asks for the same ones at every step."""
+        return {}
 
 
 def mean_of_slices(values: np.ndarray) -> np.ndarray:
@@ -110,7 +97,7 @@ def sky_over(weather: Weather, sun: Sun) -> Sky:
     dhi = column("dhi") * shape
     direct = column("dni") * up * (lit / np.maximum(sun.lit[:, None], 1e-12))
     if source == ["dni"]:
-        dhi = 0.2 * clear
+        dhi = USUAL_DIFFUSE * clear
     ghi = column("ghi") * shape if source == ["ghi"] else direct + dhi if source else clear
     ghi = np.maximum(ghi, 0)
     dhi = np.where(np.isnan(dhi), ghi - direct, dhi)
@@ -125,7 +112,7 @@ def _estimated_diffuse(
     ghi: np.ndarray, up: np.ndarray, lit: np.ndarray, extra: np.ndarray
 ) -> np.ndarray:
     """Erbs' split, on the light of the sunlit part."""
-    above = extra * np.maximum(lit, 1e-3) * np.maximum(up, LOW_SUN)
-    clearness = ghi / above
-    share = np.where(clearness > 0.22, np.polyval(ERBS, clearness), 1 - 0.09 * clearness)
-    return ghi * np.where(up < ERBS_HORIZON, 1, np.where(clearness > 0.8, 0.165, share))
+    # pvlib takes the light above the atmosphere from a day's number, and we have it exactly.
+    gain = irradiance.get_extra_radiation(1) / (extra * np.maximum(lit, 1e-3))
+    zenith = np.degrees(np.arccos(np.minimum(up, 1)))
+    return irradiance.erbs(ghi * gain, zenith, 1, LOW_SUN)["dhi"] / gain

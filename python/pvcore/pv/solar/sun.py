@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from pvlib import clearsky
 
 from pvcore.pv.site import Site
 from pvcore.pv.solar.orbit import DAY_SECONDS, orbit
@@ -43,7 +44,8 @@ class Sun:
         """Mean global horizontal irradiance under Haurwitz's clear sky, in W/m²."""
         if self.step > HOUR:
             return self.slices.clear.reshape(len(self), -1).mean(axis=1)
-        return self.lit * 1098 * self.up * np.exp(-0.059 / np.maximum(self.up, 1e-4))
+        zenith = pd.Series(np.degrees(np.arccos(np.minimum(self.up, 1))))
+        return self.lit * clearsky.haurwitz(zenith)["ghi"].to_numpy()
 
     @cached_property
     def slices(self) -> "Sun":
@@ -84,11 +86,11 @@ def sun_over(site: Site, starts: pd.DatetimeIndex, step: pd.Timedelta) -> Sun:
     latitude = math.radians(site.latitude)
     sin_declination = np.sin(declination)
     cos_declination = np.sqrt(1 - sin_declination**2)
-    level = math.sin(latitude) * sin_declination
+    at_six = math.sin(latitude) * sin_declination  # the sine of the elevation at 06:00
     swing = math.cos(latitude) * cos_declination
-    sunset = ((HORIZON - level) / swing).clip(-1, 1)
+    sunset = ((HORIZON - at_six) / swing).clip(-1, 1)
     lit, cosine, sine = _sunlit_means(hour_angle, math.pi * length / DAY_SECONDS, sunset)
-    up = np.where(lit > 0, np.maximum(level + swing * cosine, 0), 0)
+    up = np.where(lit > 0, np.maximum(at_six + swing * cosine, 0), 0)
     north = math.cos(latitude) * sin_declination - math.sin(latitude) * cos_declination * cosine
     east = -cos_declination * sine
     return Sun(site, starts, step, lit, east, north, up, hour_angle, declination, extra)

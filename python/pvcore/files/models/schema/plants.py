@@ -37,6 +37,12 @@ RECORDS = [
             Field("limit", "number | none", "kW at which the inverter clips"),
             Field("tracking", "flag", "Whether the modules turn from east to west"),
             Field("cover", "number", "The ground coverage ratio, if rows shade each other"),
+            Field("albedo", "number", "Of the ground", 0.2),
+            Field("glass_loss", "number", "ASHRAE's incidence angle coefficient", 0.05),
+            Field("noct", "number", "The nominal operating cell temperature in °C", 44.0),
+            Field("shade_exponent", "number", "Of a row's lit share, in its use of the beam", 2.0),
+            Field("tracker_cover", "number", "The ground coverage ratio of trackers", 0.35),
+            Field("tracker_max_angle", "number", "Degrees that they can turn", 55.0),
         ],
     ),
     Record(
