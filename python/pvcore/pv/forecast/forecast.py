@@ -1,6 +1,7 @@
 """What a plant will produce, and how sure that is."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import TYPE_CHECKING, cast
 
 import numpy as np
@@ -14,7 +15,9 @@ from pvcore.pv.forecast.bounded import Bounded
 from pvcore.pv.forecast.copula import Copula
 from pvcore.pv.forecast.levels import level_of, score_of, widened
 from pvcore.pv.forecast.scenarios import SCENARIOS, Summands
+from pvcore.pv.forecast.steps import Division, flicker_of, step_of
 from pvcore.pv.resampling.periods import Periods, Timeline, periods_of
+from pvcore.pv.stamps import DAY, MINUTE, TICK, localize
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -27,6 +30,7 @@ class Forecast:
 
     Power is in kW and energy in kWh, as `unit` says. A row without weather is NaN.
     `PlantModel.predict` makes one. A threshold is a number, one per row, or a Series.
+    `notes` has sentences for whoever is shown it: how its intervals came about, and credits.
     """
 
     def __init__(
@@ -47,11 +51,14 @@ class Forecast:
         self.timeline = timeline
         self.unit = unit
         self.flicker = flicker
+        self.notes: list[str] = []
         self._known = ~np.isnan(quantiles).any(axis=1)
         quantiles = np.where(self._known[:, None], quantiles, 0)
         self._distribution = self._in_totals = Bounded(levels, quantiles, top)
         if flicker is not None:
             self._distribution = Bounded(levels, widened(quantiles, flicker, score_of(levels)), top)
+        self._for_mean = self._distribution
+        self._levels, self._quantiles = levels, quantiles
         self._top = top
         self._dependence = dependence
         self._seed = seed
@@ -80,11 +87,11 @@ class Forecast:
         return len(self.index)
 
     def __repr__(self) -> str:
-        return f"Forecast in {self.unit}\n{self.to_frame()!r}"
+        return "\n".join([f"Forecast in {self.unit}", repr(self.to_frame()), *self.notes])
 
     def mean(self) -> pd.Series:
         """The expected value."""
-        return self._series(self._distribution.mean(), "mean")
+        return self._series(self._for_mean.mean(), "mean")
 
     def std(self) -> pd.Series:
         """The standard deviation."""
@@ -149,14 +156,82 @@ class Forecast:
         values[~self._known] = np.nan
         return pd.DataFrame(values, self.index, copy=False)
 
-    def energy(self, period: str = "D") -> "Forecast":
-        """A forecast of the kWh in each local period: "h", "D", "W", "MS" or another of pandas'.
+    def energy(self, period: str = "D", since: pd.Timestamp | str | None = None) -> "Forecast":
+        """The energy in each of the site's calendar periods.
 
-        A period is NaN unless there is weather for all of its daylight.
+        Parameters
+        ----------
+        period
+            "h", "D", "W", "MS" or another of pandas' frequencies.
+        since
+            Count only from this time on, as for the rest of today. Without a zone, it is in the
+            site's.
+
+        Returns
+        -------
+        Forecast
+            In kWh. A period is NaN unless there is weather for all of its daylight.
         """
-        if self.unit != "kW":
-            raise ValueError("this is a forecast of energy already; ask the forecast of power")
-        return self.energy_in(periods_of(self.timeline, period))
+        self._require_power()
+        start = None if since is None else self._time(since)
+        return self.energy_in(periods_of(self.timeline, period, start))
+
+    def resample(self, step: str | pd.Timedelta) -> "Forecast":
+        """The power on a shorter or a longer step, with the same energy.
+
+        Shorter rows follow the sun, and have wider intervals than the row that they are cut from.
+
+        Parameters
+        ----------
+        step
+            Such as "15min". It must divide the rows, or be a multiple of them.
+
+        Returns
+        -------
+        Forecast
+            In kW, in order of time, each row labelled by its start in the site's zone.
+        """
+        self._require_power()
+        step, (spans, rows, _) = step_of(step), self.timeline.distinct
+        if (spans.steps < step // TICK).any() and not (step // TICK % spans.steps).any():
+            return self._averaged(step)
+        division = Division.of(self.timeline, self.mean().to_numpy()[rows], step)
+        parents, top = rows[division.parents], self._top[rows]
+        quantiles = division.share_out(self._quantiles[rows], top)
+        quantiles[~self._known[parents]] = np.nan
+        dependence = self._dependence[parents]
+        if not isinstance(self._dependence, Copula):
+            dependence = division.share_out(self._dependence[rows], top)
+        parts = np.bincount(division.parents)[division.parents]
+        flicker = flicker_of(parts, quantiles[:, len(self._levels) // 2], self._quantiles.max())
+        if self.flicker is not None:
+            flicker += self.flicker[parents]
+        finer = self._like(division.timeline, quantiles, self._top[parents], dependence, flicker)
+        if (parts > 1).any():  # flicker, cut off at 0, would add energy
+            finer._for_mean = finer._in_totals
+        return finer
+
+    def since(self, time: pd.Timestamp | str) -> "Forecast":
+        """The rows that end after a time.
+
+        Parameters
+        ----------
+        time
+            Without a zone, it is in the site's.
+
+        Returns
+        -------
+        Forecast
+            With those rows only.
+        """
+        old = self.timeline
+        rows = np.flatnonzero(old.ends > self._time(time))
+        if not len(rows):
+            raise ValueError(f"the forecast ends before {time}")
+        timeline = Timeline(old.site, old.index[rows], old.starts[rows], old.ends[rows], old.others)
+        quantiles = np.where(self._known[:, None], self._quantiles, np.nan)[rows]
+        flicker = None if self.flicker is None else self.flicker[rows]
+        return self._like(timeline, quantiles, self._top[rows], self._dependence[rows], flicker)
 
     def plot(self, actual: pd.Series | None = None, ax: "Axes | None" = None) -> "Axes":
         """Draw the median with its 50 % and 90 % bands, and `actual` on the same times."""
@@ -179,7 +254,9 @@ class Forecast:
         else:
             totals = hours @ self._dependence[rows]
         totals[~periods.whole | (hours @ ~self.has_weather > 0)] = np.nan
-        return Forecast.from_scenarios(periods.timeline, totals, hours @ self._top[rows], "kWh")
+        energy = Forecast.from_scenarios(periods.timeline, totals, hours @ self._top[rows], "kWh")
+        energy.notes = list(self.notes)
+        return energy
 
     def summands(self, weights: csr_array) -> Summands:
         """For scenarios of totals × the distinct intervals. A row without weather counts as 0."""
@@ -187,6 +264,39 @@ class Forecast:
         drawn = (table[rows, -1] > 0) & (np.bincount(weights.indices, minlength=len(rows)) > 0)
         copula = cast(Copula, self._dependence)[rows[drawn]]
         return Summands(copula, table[rows[drawn]], weights[:, drawn].tocoo())
+
+    def _averaged(self, step: pd.Timedelta) -> "Forecast":
+        energy = self.energy("D" if step == DAY else f"{step // MINUTE}min")
+        timeline = replace(energy.timeline, others=self.timeline.others)
+        hours = timeline.distinct[0].hours
+        scenarios = cast(np.ndarray, energy._dependence) / hours[:, None]
+        power = Forecast.from_scenarios(timeline, scenarios, self._top.max())
+        power.notes = energy.notes
+        return power
+
+    def _like(
+        self,
+        timeline: Timeline,
+        quantiles: np.ndarray,
+        top: np.ndarray,
+        dependence: Copula | np.ndarray,
+        flicker: np.ndarray | None,
+    ) -> "Forecast":
+        other = Forecast(
+            timeline, self._levels, quantiles, top, dependence, self._seed, self.unit, flicker
+        )
+        other.notes = list(self.notes)
+        if self._for_mean is not self._distribution:
+            other._for_mean = other._in_totals
+        return other
+
+    def _require_power(self) -> None:
+        if self.unit != "kW":
+            raise ValueError("this is a forecast of energy already; ask the forecast of power")
+
+    def _time(self, time: pd.Timestamp | str) -> pd.Timestamp:
+        stamps = pd.DatetimeIndex([time])
+        return (stamps if stamps.tz else localize(stamps, self.timeline.site.tz)).as_unit("us")[0]
 
     def _probability(self, method: Callable[..., np.ndarray], *thresholds: ArrayLike) -> pd.Series:
         """NaN on the rows where a Series of thresholds has no value."""

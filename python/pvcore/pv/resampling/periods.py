@@ -45,7 +45,8 @@ class Periods:
     whole: np.ndarray  # whether the intervals span each one's daylight
 
 
-def periods_of(timeline: Timeline, period: str) -> Periods:
+def periods_of(timeline: Timeline, period: str, since: pd.Timestamp | None = None) -> Periods:
+    """With `since`, only the time from then on counts, and the first period begins there."""
     site = timeline.site
     spans = timeline.distinct[0]
     offset = _offset(period, float(np.median(spans.hours)))
@@ -58,18 +59,28 @@ def periods_of(timeline: Timeline, period: str) -> Periods:
     own, of_holes = group[: len(spans)], group[len(spans) :]
 
     sunshine = np.max([holes.sunshine(each) for each in (site, *timeline.others)], axis=0)
-    missed = np.bincount(of_holes, sunshine * holes.hours > NEGLIGIBLE_IRRADIATION, len(sizes)) > 0
-    kept = slice(own[0], own[-1] + 1)
+    unseen = sunshine * _hours_since(holes, since)
+    missed = np.bincount(of_holes, unseen > NEGLIGIBLE_IRRADIATION, len(sizes)) > 0
+    counted = _hours_since(spans, since)
+    used = np.flatnonzero(counted)
+    if not len(used):
+        raise ValueError(f"the forecast ends before {since}")
+    kept = slice(own[used[0]], own[-1] + 1)
     labels = sizes.index[kept].rename("time")
-    hours = csr_array(
-        (spans.hours, (own - own[0], np.arange(len(spans)))), (len(labels), len(spans))
-    )
+    hours = csr_array((counted[used], (own[used] - kept.start, used)), (len(labels), len(spans)))
     ordered = np.concatenate([ticks(spans.starts), ticks(holes.starts)])[order]
     last = np.concatenate([ticks(spans.ends), ticks(holes.ends)]).max()
     bounds = from_ticks(np.append(ordered, last)[np.append(0, np.cumsum(sizes))], site.tz)
-    return Periods(
-        Timeline(site, labels, bounds[:-1][kept], bounds[1:][kept]), hours, ~missed[kept]
-    )
+    starts = bounds[:-1][kept]
+    if since is not None:
+        labels, starts = (x.where(x > since, since.tz_convert(site.tz)) for x in (labels, starts))
+    return Periods(Timeline(site, labels, starts, bounds[1:][kept]), hours, ~missed[kept])
+
+
+def _hours_since(spans: Spans, since: pd.Timestamp | None) -> np.ndarray:
+    if since is None:
+        return spans.hours
+    return np.clip(((spans.ends - since) / HOUR).to_numpy(), 0, spans.hours)
 
 
 def _offset(period: str, step_hours: float) -> pd.DateOffset:
