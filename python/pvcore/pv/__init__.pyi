@@ -1,5 +1,6 @@
 from .panel import Panel as Panel
-from .evaluation.auditing import audit as audit, losses as losses
+from .fleets.auditing import audit as audit
+from .evaluation.books import balance as balance, losses as losses
 from .evaluation.backtesting import backtest as backtest
 from .evaluation.scoring import Backtest as Backtest
 from .quality.checking import Checkup as Checkup, check as check

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import pandas as pd
 
-from pvcore.pv.evaluation.auditing import losses
+from pvcore.pv.evaluation.books import losses
 from pvcore.pv.evaluation.scoring import LEVELS, Backtest
 from pvcore.pv.forecast.forecast import Forecast
 from pvcore.pv.quality.findings import Finding

@@ -51,15 +51,12 @@ def test_an_outage_is_lost_energy(model):
     assert worst["lost"] == pytest.approx(POWER[week].sum(), rel=0.1)
 
 
-def test_a_lost_morning_is_excused_only_after_snowfall(model):
+def test_a_lost_morning_is_put_down_to_snow_only_after_snowfall(model):
     morning, day = slice("2013-08-15 00:00", "2013-08-15 11:00"), "2013-08-15"
-    assert audit_with(model, morning, 0.0)["flagged"][day]
+    assert audit_with(model, morning, 0.0)["cause"][day] == "outage"
     weather, power = WEATHER[NOW].copy(), POWER.copy()
     weather.loc[["2013-08-14 05:00", "2013-08-15 05:00"], "temp_air"], power[morning] = -1.0, 0.0
-    assert pv.audit(model, weather, power)["flagged"][day]
-    weather.loc["2013-08-14", "ghi"] *= 0.3
-    assert not pv.audit(model, weather, power)["flagged"][day]
-    assert pv.audit(model, weather, power / 2)["flagged"][day]
+    assert pv.audit(model, weather, power)["cause"][day] == "snow"
 
 
 def test_a_plant_that_is_off_throughout(model):

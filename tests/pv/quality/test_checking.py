@@ -74,7 +74,7 @@ def test_night_draw_is_zero_output():
     np.testing.assert_array_equal(prepare_history(SITE, WEATHER, power).power, POWER)
 
 
-@pytest.mark.parametrize("last", ["2013-06-10 15:00", "2013-06-14 09:00"])
+@pytest.mark.parametrize("last", ["2013-06-10 21:00", "2013-06-14 09:00"])
 def test_stuck_values(last):
     rows = POWER["2013-06-10 10:00":last].index
     assert "2013-06-10" in only("stuck", power=changed(POWER, rows, 1.234)).message

@@ -1,104 +1,207 @@
-"""Did the plant produce what its weather should give?"""
+"""Did the plant produce what its weather should give, and if not, why?"""
 
 import copy
-from dataclasses import replace
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from scipy.ndimage import uniform_filter1d
+from scipy.special import stdtr
 
-from pvcore.pv.evaluation.scoring import measured_energy
+from pvcore.pv.evaluation.books import TRIFLE, Z90, Loss, ledger
+from pvcore.pv.evaluation.drops import TAILS, Yields, find_drops
+from pvcore.pv.evaluation.scoring import LEVELS, measured_energy
 from pvcore.pv.forecast.forecast import Forecast
 from pvcore.pv.model.model import PlantModel
-from pvcore.pv.quality.findings import runs
-from pvcore.pv.quality.history import History, Timing, prepare_history
+from pvcore.pv.quality.caps import find_caps
+from pvcore.pv.quality.faults import DEAD
+from pvcore.pv.quality.findings import runs, within
+from pvcore.pv.quality.history import History, Timing, power_on, prepare_history
+from pvcore.pv.quality.values import peak_of
+from pvcore.pv.resampling.grids import ratio
 from pvcore.pv.resampling.periods import Periods, periods_of
 from pvcore.pv.solar.sky import sky_over
+from pvcore.pv.solar.snow import snow_may_lie
 
-TRIFLE = 0.02  # of a usual day's energy; a smaller loss is never flagged
-FROST = 1.0  # °C in the air; modules under a clear sky are colder
-OVERCAST = 2 / 3  # of a clear day's energy
 WRONG_UNIT = 30  # times the expected energy
+AWAKE = 0.02  # of the plant's top; where less is expected, an inverter may sleep
+MOSTLY = 0.8  # of a dead spell's energy: if snow could lie for that long, it was snow
+COUNTER_GAP = 0.03  # by which a counter must differ from flat power to overrule it
+OVERCAST = 2 / 3  # of a clear day's energy
+SNOW_DAYS = 3  # from a snowfall, on which it may cover a part of the plant
+SECOND_OPINION = 2  # times its own probability, so that it adds few false alarms
+SEASON = 91  # days
+LEAST_BIAS = 0.025  # of a model's level in a year that it has not seen
 
 
-def audit(
-    model: PlantModel, weather: pd.DataFrame, power: pd.Series | pd.DataFrame, level: float = 0.05
+def audit_plant(
+    model: PlantModel, weather: pd.DataFrame, power: pd.Series | pd.DataFrame, level: float
 ) -> pd.DataFrame:
-    """Set each local day's energy against what a fitted model expects of that day's weather.
-
-    Returns a row a day: `expected` (the median) and `actual`, in kWh; the `probability` of so low
-    a value from a healthy plant; `flagged`, where that is under `level`; the kWh `lost` on flagged
-    days; and the `lower` and `upper` bounds of the 90 % interval. A day with a gap in its
-    measurements has NaN for what they would show, and is never flagged. A day that may have
-    snow counts as low only if its second half is low too.
-    """
-    if not 0 < level < 1:
-        raise ValueError(f"level must lie between 0 and 1, not {level!r}")
+    """The table of days that `pv.audit` describes, for one plant."""
     if not hasattr(model, "timing_"):
         raise ValueError("the model is not fitted: call fit on a healthy period first")
-    history = prepare_history(model.site, weather, power, model.label)
-    rows, measured = history.has_weather, history.measured.to_numpy()
-    if np.isnan(measured[rows]).all():
-        raise ValueError("no row has both weather and power")
-    on_time = copy.copy(model)  # the history's stamps are put right already
-    on_time.timing_ = Timing(model.timing_.step, "start")
-    forecast = on_time.predict(history.weather[rows])
-    periods, mean = periods_of(forecast.timeline, "D"), np.nan_to_num(forecast.mean().to_numpy())
-    energy, actual, probability = _judge(forecast, periods, measured[rows], mean)
+    rows = _Rows.of(model, weather, power)
+    energy = rows.forecast.energy_in(rows.days)
     lower, expected, upper = energy.quantile([0.05, 0.5, 0.95]).to_numpy().T
-    days = np.flatnonzero(np.isfinite(expected))
-    if not len(days):
+    actual = measured_energy(rows.days, rows.measured, rows.mean)
+    known = np.flatnonzero(np.isfinite(expected))
+    if not len(known):
         raise ValueError("no whole day has both weather and power")
     if np.nansum(actual) > WRONG_UNIT * np.nansum(upper) > 0:
         raise ValueError("power is far above anything that the model expects: it must be in kW")
-    if (late := _after_the_thaw(model, history, periods, mean)).any():
-        halves = replace(periods, hours=(periods.hours * late).tocsr())
-        second_half = _judge(forecast, halves, measured[rows], mean)[2]
-        probability = np.maximum(probability, np.nan_to_num(second_half))
-    flagged = (probability < level) & (expected - actual > TRIFLE * expected[days].mean())
-    columns = {
-        "expected": expected,
-        "actual": actual,
-        "probability": probability,
-        "flagged": flagged,
-        "lost": (expected - actual) * flagged + 0.0,
-        "lower": lower,
-        "upper": upper,
+    trifle, deviation = TRIFLE * expected[known].mean(), (upper - lower) / (2 * Z90)
+
+    def chance(kwh: np.ndarray) -> np.ndarray:
+        below = energy.prob_between(-1.0, np.nan_to_num(kwh)).to_numpy()
+        return np.where(np.isnan(kwh), np.nan, below)
+
+    # First what single rows show; then what is left is set against the days around it.
+    shares = (rows.share_of(x) for x in rows.dead(trifle))
+    off, covered = (expected * x * ((expected * x > trifle) | (x > 0.5)) for x in shares)
+    held = rows.held_back()
+    snowy = rows.snowy(covered > 0)
+    telling = (off + covered + held < 0.1 * expected) & (expected > 5 * trifle)
+    telling &= ~(snowy & (actual < 0.7 * expected))
+    yields = find_drops(
+        np.where(telling, ratio(actual + off + covered + held, expected), np.nan),
+        ratio(deviation, expected) * (1 + snowy),
+        _bias(energy),
+    )
+    held = (held + (yields.healthy - 1) * (held + rows.capped_energy) * (held > 0)).clip(0)
+    rest = (expected - off - covered - held).clip(0)
+    dropped = yields.drop * rest
+    shortfall = rest - dropped - actual
+
+    def probability(kwh: np.ndarray) -> np.ndarray:
+        """By the model's own spread; or by the days around, if they show it to be far too wide."""
+        score = ratio(ratio(kwh, expected) - yields.healthy, np.hypot(yields.scatter, LEAST_BIAS))
+        # The model's spread already allows for a level that is a little off.
+        usual = np.maximum(yields.healthy, np.minimum(yields.healthy + LEAST_BIAS, 1))
+        return np.fmin(chance(kwh / usual), SECOND_OPINION * stdtr(TAILS, score))
+
+    explained = actual + off + covered + held + dropped
+    unexplained = np.where((probability(explained) < level) & (shortfall > trifle), shortfall, 0)
+
+    losses = {
+        "outage": _measured(off, expected, yields),
+        "cap": _measured(held, held + rows.capped_energy, yields),
+        "snow": _measured(covered + unexplained * snowy, expected, yields),
+        "drop": Loss(dropped, 0.0, yields.error * rest * (dropped > 0)),
+        "dip": _measured(unexplained * ~snowy, expected, yields),
     }
-    return pd.DataFrame(columns, energy.index.rename("day"))[days[0] : days[-1] + 1]
+    days = ledger(energy.index, expected, actual, losses)
+    days.insert(2, "probability", probability(actual))
+    days.insert(5, "lower", lower)
+    days.insert(6, "upper", upper)
+    days.attrs["site"] = model.site.latitude, model.site.longitude
+    return days.iloc[known[0] : known[-1] + 1]
 
 
-def _judge(
-    forecast: Forecast, periods: Periods, measured: np.ndarray, mean: np.ndarray
-) -> tuple[Forecast, np.ndarray, np.ndarray]:
-    """Each period's forecast of energy, its measured kWh, and the probability of so little."""
-    energy, actual = forecast.energy_in(periods), measured_energy(periods, measured, mean)
-    probability = energy.prob_between(-1.0, np.nan_to_num(actual)).to_numpy()
-    return energy, actual, np.where(np.isnan(actual), np.nan, probability)
+def _measured(lost: np.ndarray, expected: np.ndarray, yields: Yields) -> Loss:
+    """A loss that is as uncertain as the `expected` kWh that it was measured from."""
+    basis = np.where(lost > 0, np.fmin(expected, 4 * lost), 0)
+    return Loss(lost, np.nan_to_num(yields.scatter) * basis, LEAST_BIAS * basis)
 
 
-def _after_the_thaw(
-    model: PlantModel, history: History, days: Periods, mean: np.ndarray
-) -> np.ndarray:
-    """Which rows with weather lie in the second half of a day that may have snow.
+def _bias(energy: Forecast) -> np.ndarray:
+    """How far the model itself holds that it may be off for a season, as in one never seen."""
+    draws = np.nan_to_num(energy.sample(200).to_numpy())
+    totals = uniform_filter1d(draws, SEASON, axis=0, mode="constant")
+    return np.fmax(ratio(totals.std(axis=1), totals.mean(axis=1)), LEAST_BIAS)
 
-    Snow covers a healthy plant's morning and then slides off, which a fault does not.
-    """
+
+@dataclass(frozen=True)
+class _Rows:
+    """The rows that have weather: what was expected of them, and what was measured, in kW."""
+
+    forecast: Forecast
+    days: Periods
+    mean: np.ndarray
+    measured: np.ndarray
+    capped: np.ndarray
+    frost: np.ndarray  # whether it is cold enough for snow to lie
+    thawed: np.ndarray  # no output, for longer than snow would have lain in such warmth
+    clear: np.ndarray  # under a clear sky
+
+    @classmethod
+    def of(
+        cls, model: PlantModel, weather: pd.DataFrame, power: pd.Series | pd.DataFrame
+    ) -> "_Rows":
+        history = prepare_history(model.site, weather, power, model.label)
+        rows, measured = history.has_weather, history.measured.to_numpy()
+        if np.isnan(measured[rows]).all():
+            raise ValueError("no row has both weather and power")
+        on_time = copy.copy(model)  # the history's stamps are put right already
+        on_time.timing_ = Timing(model.timing_.step, "start")
+        forecast = on_time.predict(history.weather[rows])
+        mean = np.zeros(len(rows))
+        mean[rows] = np.nan_to_num(forecast.mean().to_numpy())
+        top = max(peak_of(mean), peak_of(measured))
+        capped = find_caps(measured, mean, top, history.step)[rows]
+        measured = measured[rows]
+        if capped.any() and isinstance(power, pd.DataFrame) and {"power", "energy"} <= set(power):
+            spans = forecast.timeline.distinct[0]
+            counted = power_on(model.site, power["energy"], model.label, spans).to_numpy()
+            if np.nansum(np.abs(counted - measured)[capped]) > COUNTER_GAP * measured[capped].sum():
+                measured, capped = np.where(capped, counted, measured), np.zeros_like(capped)
+        days = periods_of(forecast.timeline, "D")
+        thawed = np.isnan(history.power.to_numpy())[rows]
+        clear = model.plant_.clear_physics.power(sky_over({}, history.sun))[rows]
+        return cls(
+            forecast, days, mean[rows], measured, capped, _frost(history)[rows], thawed, clear
+        )
+
+    def share_of(self, rows: np.ndarray) -> np.ndarray:
+        """Of each day's expected energy, among the rows that were measured."""
+        mean = np.where(np.isnan(self.measured), 0, self.mean)
+        return np.nan_to_num(ratio(self.days.hours @ (mean * rows), self.days.hours @ mean))
+
+    def dead(self, trifle: float) -> tuple[np.ndarray, np.ndarray]:
+        """The rows of outages, and those under snow: no output, where some was all but sure."""
+        top, count = self.mean.max(), len(self.mean)
+        none = self.measured <= DEAD * top
+        awake = np.flatnonzero((self.mean > AWAKE * top) & ~np.isnan(self.measured))
+        firsts, stops = runs(none[awake])
+        firsts, stops = awake[firsts], awake[stops - 1] + 1
+        hours = self.days.hours.sum(axis=0)
+
+        def totals(kw: np.ndarray) -> np.ndarray:
+            running = np.append(0, np.cumsum(np.where(none, kw * hours, 0)))
+            return running[stops] - running[firsts]
+
+        sure = totals(np.nan_to_num(self.forecast.quantile(0.1).to_numpy())) > trifle
+        snow = totals(self.mean * (self.frost & ~self.thawed)) > MOSTLY * totals(self.mean)
+        # The dim rows at either end of a spell belong to it.
+        edges = np.concatenate([[-1], awake, [count]])
+        firsts = edges[np.searchsorted(edges, firsts) - 1] + 1
+        stops = edges[np.searchsorted(edges, stops)]
+        off, covered = (within(firsts[x], stops[x], count) for x in (sure & ~snow, sure & snow))
+        return off & none, covered & none & ~off
+
+    def snowy(self, covered: np.ndarray) -> np.ndarray:
+        """The cold days soon after one that was overcast, or `covered` by snow."""
+        hours = self.days.hours
+        cold = hours @ self.frost > 0
+        snowfall = cold & (covered | (hours @ self.mean < OVERCAST * (hours @ self.clear)))
+        return cold & (np.convolve(snowfall, np.ones(SNOW_DAYS))[: len(cold)] > 0)
+
+    @cached_property
+    def capped_energy(self) -> np.ndarray:
+        """Each day's kWh that were given under a cap."""
+        return self.days.hours @ np.where(self.capped, self.measured, 0)
+
+    def held_back(self) -> np.ndarray:
+        """Each day's kWh over its caps, given that the plant reached them."""
+        excess = np.zeros(len(self.mean))
+        if self.capped.any():
+            quantiles = self.forecast.quantile(LEVELS).to_numpy()[self.capped]
+            over = quantiles - self.measured[self.capped, None]
+            excess[self.capped] = over.clip(0).sum(axis=1) / (over > 0).sum(axis=1).clip(1)
+        return self.days.hours @ np.nan_to_num(excess)
+
+
+def _frost(history: History) -> np.ndarray:
     if "temp_air" not in history.weather:
-        return np.zeros(len(mean), bool)
-    rows, hours, day = history.has_weather, days.hours, days.hours.tocoo().row
-    frost = hours @ (history.weather["temp_air"].to_numpy()[rows] < FROST) > 0
-    clear = model.plant_.clear_physics.power(sky_over({}, history.sun))[rows]
-    daily = hours @ mean
-    snowfall = frost & (daily < OVERCAST * (hours @ clear))
-    snow = frost & (snowfall | np.append(True, snowfall[:-1])) & (daily > 0)
-    energy = hours.data * mean
-    return (np.cumsum(energy) - energy / 2 > (np.cumsum(daily) - daily / 2)[day]) & snow[day]
-
-
-def losses(days: pd.DataFrame) -> pd.DataFrame:
-    """A row for each run of flagged days in an audit: its first and last day, and its kWh."""
-    firsts, stops = runs(days["flagged"].to_numpy(bool))
-    run = np.repeat(np.arange(len(firsts)), stops - firsts)
-    totals = days.loc[days["flagged"], ["expected", "actual", "lost"]].groupby(run).sum()
-    spans = {"first": days.index[firsts], "last": days.index[stops - 1], "days": stops - firsts}
-    return pd.DataFrame(spans).join(totals)
+        return np.zeros(len(history.weather), bool)
+    return snow_may_lie(history.weather["temp_air"].to_numpy(), history.step)

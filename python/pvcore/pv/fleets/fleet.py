@@ -55,7 +55,7 @@ class Fleet:
         `weathers` is a dict of tables by name, or one table for all plants. `powers`, in kW, is
         a dict of Series by name, or a table with a column for each plant.
         """
-        weathers, powers = self._by_name(weathers), _lookup(powers, "powers")
+        weathers, powers = weathers_by_name(self, weathers), by_name(powers, "powers")
         given, failures = dict(self.models), {}
         tasks = (
             (name, partial(_fit, model.get_params(), weathers.get(name), powers.get(name)))
@@ -65,19 +65,17 @@ class Fleet:
             failures[name] = failure
             if failure is None:
                 self.models[name] = model
-        self.failures_ = _series(_reported(failures, given, "fitted"))
+        self.failures_ = _series(reported(failures, given, "fitted"))
         return self
 
     def predict(self, weathers: Tables, progress: Progress = None) -> FleetForecast:
         """Each plant's forecast, and their total. `weathers` is as for `fit`."""
-        weathers = self._by_name(weathers)
-        models = dict(self.models.drop(self.failures_.index))
-        if not any(hasattr(model, "timing_") for model in models.values()):
-            raise ValueError("this Fleet is not fitted yet: call fit(weathers, powers) first")
+        weathers = weathers_by_name(self, weathers)
+        models = fitted_models(self)
         tasks = ((name, partial(_predict, x, weathers.get(name))) for name, x in models.items())
         # Sending a model to another process takes longer than its forecast does.
         outcomes = list(run_each(tasks, len(models), self.n_jobs, progress, in_processes=False))
-        failures = _reported({x.name: x.failure for x in outcomes}, models, "forecast")
+        failures = reported({x.name: x.failure for x in outcomes}, models, "forecast")
         members = {x.name: x.result for x in outcomes}
         return FleetForecast(
             {name: members[name] for name in models if name not in failures},
@@ -92,11 +90,6 @@ class Fleet:
         rest.failures_ = self.failures_.drop(list(names), errors="ignore")
         return rest
 
-    def _by_name(self, weathers: Tables) -> Tables:
-        if isinstance(weathers, pd.DataFrame) and weathers.columns.nlevels == 1:
-            return dict.fromkeys(self.models.index, weathers)
-        return _lookup(weathers, "weathers")
-
     def _check_state(self) -> None:
         thread_count(self.n_jobs)
         if self.models.empty:
@@ -108,12 +101,27 @@ class Fleet:
             raise ValueError("the names of the fleet's plants do not agree")
 
 
-def _series(by_name: dict[Any, Any]) -> pd.Series:
-    names = pd.Index(list(by_name), name="plant", tupleize_cols=False)
-    return pd.Series(list(by_name.values()), names, dtype=object)
+def fitted_models(fleet: Fleet) -> dict[Any, PlantModel]:
+    """The plants that did not fail, by name."""
+    models = dict(fleet.models.drop(fleet.failures_.index))
+    if not any(hasattr(model, "timing_") for model in models.values()):
+        raise ValueError("this Fleet is not fitted yet: call fit(weathers, powers) first")
+    return models
 
 
-def _lookup(tables: Tables, what: str) -> Tables:
+def weathers_by_name(fleet: Fleet, weathers: Tables) -> Tables:
+    """One table stands for every plant's weather."""
+    if isinstance(weathers, pd.DataFrame) and weathers.columns.nlevels == 1:
+        return dict.fromkeys(fleet.models.index, weathers)
+    return by_name(weathers, "weathers")
+
+
+def _series(values: dict[Any, Any]) -> pd.Series:
+    names = pd.Index(list(values), name="plant", tupleize_cols=False)
+    return pd.Series(list(values.values()), names, dtype=object)
+
+
+def by_name(tables: Tables, what: str) -> Tables:
     if not isinstance(tables, Mapping | pd.DataFrame):
         raise ValueError(f"{what} must be a dict by name or a table, not {type(tables).__name__}")
     return tables
@@ -136,7 +144,7 @@ def _predict(model: PlantModel, weather: Any, threads: int) -> Member:
     return Member.of(model, weather)
 
 
-def _reported(outcomes: dict[Any, str | None], order: Mapping[Any, Any], verb: str) -> dict:
+def reported(outcomes: dict[Any, str | None], order: Mapping[Any, Any], verb: str) -> dict:
     """The failures in the plants' order. They are a warning, or an error if nothing is left."""
     failures = {name: why for name in order if (why := outcomes[name]) is not None}
     if len(failures) == len(order):

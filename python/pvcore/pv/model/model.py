@@ -1,5 +1,6 @@
 """A plant's output, learnt from its weather."""
 
+from dataclasses import replace
 from itertools import pairwise
 from numbers import Integral
 from typing import Any, Self
@@ -101,6 +102,7 @@ class PlantModel:
         threads, seed = thread_count(self.n_jobs), _seed(self.random_state)
         history = prepare_history(self.site, weather, power, self.label)
         survey = Survey.of(history)
+        history = replace(history, power=survey.power)
         plant = Plant.fit(history, survey)
         rows, features = plant.describe(columns_of(history.weather), history.sun)
         output = plant.shares_of(history.power)[rows]

@@ -3,11 +3,14 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
-from pvcore.pv.quality.changes import Change, fit_with_changes
+from pvcore.pv.quality.caps import cap_findings, find_caps, uncapped
+from pvcore.pv.quality.changes import Change, fit_with_changes, to_present
 from pvcore.pv.quality.findings import Finding, report
 from pvcore.pv.quality.history import History
 from pvcore.pv.quality.sensor import Sensor, scaled_down
+from pvcore.pv.quality.values import peak_of
 from pvcore.pv.solar.physics import Physics
 from pvcore.pv.solar.sky import Weather, columns_of, light_columns, sky_over
 
@@ -21,6 +24,8 @@ class Survey:
     physics: Physics
     changes: list[Change]
     findings: list[Finding]
+    power: pd.Series  # kW that the plant could have given, had it never been capped
+    capped: np.ndarray
 
     @classmethod
     def of(cls, history: History) -> "Survey":
@@ -31,6 +36,14 @@ class Survey:
         found = report("sensor", message, index[gains > 1])
         sky = sky_over(scaled_down(weather, gains), sun)
         physics, changes = fit_with_changes(sun, sky, power, "poa_global" in weather)
+        present = to_present(index, changes)
+        capped = find_caps(power, physics.power(sky) / present, peak_of(power), history.step)
+        if capped.any():  # they have bent the fit, and may have passed for a change
+            free = np.where(capped, np.nan, power)
+            physics, changes = fit_with_changes(sun, sky, free, "poa_global" in weather)
+            present = to_present(index, changes)
+            power = uncapped(power * present, capped, physics.power(sky), sun) / present
+            found += cap_findings(history.power, capped)
         for change in changes:
             verb = "falls" if change.factor < 1 else "rises"
             message = (
@@ -38,7 +51,7 @@ class Survey:
                 f"{verb} by {abs(change.factor - 1):.0%}. Forecasts follow the latest level."
             )
             found += report("capacity", message, index[index >= change.time])
-        return cls(weather, sensor, physics, changes, found)
+        return cls(weather, sensor, physics, changes, found, pd.Series(power, index), capped)
 
 
 def _useful(weather: Weather, rows: np.ndarray) -> Weather:

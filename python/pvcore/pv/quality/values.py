@@ -22,6 +22,7 @@ BRIGHTEST_DAY = 1100  # W/m² as a day's mean, on a tracker in polar summer
 WRONG_UNIT_SHARE = 0.05  # more impossible values than this are no accident
 SPIKE = 1.5  # times the peak, and times the neighbours
 SHORTEST_STUCK = (4, 3.0)  # rows and hours
+FEEDING = 150  # W/m² of clear sky, under which no plant gives its peak
 
 
 def without_codes(site: Site, table: pd.DataFrame, found: list[Finding]) -> pd.DataFrame:
@@ -88,6 +89,11 @@ def possible_power(site: Site, power: Readings, found: list[Finding]) -> Reading
     peak = peak_of(values)
     if problem := _power_problem(site, power, peak):
         raise DataError(describe("units", problem, starts))
+    late = _caught_up(site, power)
+    message = "A counter stands still and then catches up, on {count} ({dates}); left out."
+    found += report("stuck", message, starts[late])
+    power = power[~late]
+    values, starts = power.values, starts[~late]
     # A few rows do not show the peak: one bright hour may well tower over them.
     limit = SPIKE * peak * (1 if (values > 0).sum() >= 40 else 10)
     spike = (values > 2 * limit) | (values < -0.2 * peak)
@@ -102,6 +108,25 @@ def possible_power(site: Site, power: Readings, found: list[Finding]) -> Reading
     found += report("negative", message, starts[(values < 0) & ~spike])
     power = Readings(power.spans, np.maximum(values, 0))
     return power[~spike]
+
+
+def _caught_up(site: Site, power: Readings) -> np.ndarray:
+    """Rows of no output, with the row after them if it holds the energy that they lack."""
+    values, hours = power.values, power.spans.hours
+    firsts, stops = runs(values[:-1] <= 0)
+    if not len(firsts) or (values > 0).sum() < 10:
+        return np.zeros(len(values), bool)
+    others = values.copy()
+    others[stops] = 0
+    rows = int(30 * 24 / np.median(hours))
+    most = ndimage.maximum_filter1d(others, rows)[stops]  # kW, in the month around
+    lump = (values[stops] > SPIKE * most) & (most > 0)
+    if lump.any():
+        light = np.append(0, np.cumsum(power.spans.sunshine(site) * hours))
+        usual = values @ hours / light[-1] * (light[stops + 1] - light[firsts])
+        share = values[stops] * hours[stops] / np.maximum(usual, 1e-12)
+        lump &= (share > 0.3) & (share < 3) & (light[stops] > light[firsts])
+    return within(firsts[lump], stops[lump] + 1, len(values))
 
 
 def _power_problem(site: Site, power: Readings, peak: float) -> str | None:
@@ -140,6 +165,10 @@ def unstuck(site: Site, name: str, readings: Readings, found: list[Finding]) -> 
     idle = level < 0.02 * peak  # at night, or in an outage
     stuck = long & ~idle & (~natural | (hours > 14))
     stuck &= lasts + 1 - firsts < len(values)  # a constant column is an assumption, not a sensor
+    if name == "Power" and stuck.any():
+        # What the sun could have fed throughout is a cap. A stuck meter runs on into the dusk.
+        unfed = np.append(0, np.cumsum(readings.spans.sunshine(site) < FEEDING * values / peak))
+        stuck &= (unfed[lasts + 1] > unfed[firsts]) | (hours > 14)
     rows = within(firsts[stuck], lasts[stuck] + 1, len(values))
     message = f"{name} is stuck at one value on {{count}} ({{dates}}); left out."
     found += report("stuck", message, readings.spans.starts[rows].tz_convert(site.tz))
