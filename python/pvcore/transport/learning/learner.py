@@ -26,30 +26,35 @@ _NEWS_TO_REFIT, _NEWS_TO_CHOOSE = 0.02, 0.4
 
 
 class CostLearner:
-    """Recovers route costs from observed plans.
+    """Recovers route costs from observed plans, and decides as their maker would.
 
     Parameters
     ----------
-    method : "average", "logistic", "perturbed", or "auto" to choose on held-out decisions.
-    strength : how firmly a method is held back from fitting noise; "auto" chooses that too.
-    forgetting : a decision's weight is multiplied by this at each later one. 1 forgets nothing;
-        0.95 remembers about the last 20.
+    method
+        "average", "logistic", "perturbed", or "auto" to choose on held-out decisions.
+    strength
+        How firmly a method is held back from fitting noise; "auto" chooses that too.
+    forgetting
+        A decision's weight is multiplied by this at each later one. 1 forgets nothing, and 0.95
+        remembers about the last 20.
+    random_state
+        The seed of the folds and of the perturbations; None draws a new one at each fit.
+    n_jobs
+        Threads; by default every core. Results do not depend on it.
 
     Attributes
     ----------
-    cost_ : rows × columns, `inf` where forbidden. Known up to row and column offsets and a
-        positive factor, so it is scaled to run from 0 to 1, unless it comes from criteria.
-    weights_ : of the criteria, with sizes that add up to 1; None without criteria.
-    agreement_ : the share of held-out decisions' amounts that the learnt costs route alike.
-    undetermined_ : True for the routes that the log bounds on one side only.
-    latest_amounts_ : the supply and the demand of the latest decision.
-    method_, strength_ : the ones in use.
+    method_, strength_
+        The ones in use.
+    agreement_
+        The share of held-out decisions' amounts that the learnt costs route alike, from 0 to 1.
     """
 
     coefficients_: Floats
     method_: str
     strength_: float
     agreement_: float
+    _normals: tuple[Floats, tuple[bool, bool]] | None = None  # their sum, and what was left over
 
     def __init__(
         self,
@@ -80,15 +85,30 @@ class CostLearner:
         forbidden: Any = None,
         progress: Progress = None,
     ) -> Self:
-        """Learn from plans, oldest first.
+        """Learn the costs from past plans.
 
-        plans : decisions × rows × columns, a list of DataFrames, or a long table with the columns
-            decision, from, to and amount.
-        supply, demand : what there was, for all decisions or for each, if not all was shipped.
-        criteria : a dict of matrices such as time and distance, or a long table of them. Costs are
-            then their weighted sum. A matrix may have a first axis of decisions.
-        forbidden : True for routes that were never open, or a list of (from, to) tuples. By
-            default, a place's route to itself, if the same places send and take and none used it.
+        Parameters
+        ----------
+        plans
+            Amounts in any one unit: an array of decisions × rows × columns or a list of
+            DataFrames, oldest first; or a long table with the columns decision (or date), from, to
+            and amount, in any order.
+        supply, demand
+            What there was, in the plans' unit, for all decisions or for each. They are needed only
+            if not all was shipped.
+        criteria
+            A dict of matrices such as time and distance, or a long table of them. Costs are then
+            their weighted sum. A matrix may have a first axis of decisions.
+        forbidden
+            True for routes that were never open, or a list of (from, to) tuples. By default, a
+            place's route to itself, if the same places send and take and none used it.
+        progress
+            Is called with the work done and the work in all.
+
+        Returns
+        -------
+        CostLearner
+            This one, fitted.
         """
         self._choices()
         given = None if criteria is None else read_criteria(criteria, Labels())
@@ -101,7 +121,7 @@ class CostLearner:
         log = log_of(read, closed, values)
         if not len(log):
             raise ValueError("plans holds no decision that ships anything")
-        self._learn(log, closed, len(log), len(log), progress)
+        self._learn(log, closed, len(log), progress)
         self.rows_, self.columns_ = read.labels
         self.criteria_names_ = given.names if given else None
         return self
@@ -115,7 +135,22 @@ class CostLearner:
         criteria: Any = None,
         forbidden: Any = None,
     ) -> Self:
-        """Learn from one more decision, or several. Criteria stay as they were unless given."""
+        """Learn from one more decision, or several. A stream takes time linear in its length.
+
+        Parameters
+        ----------
+        plans, supply, demand
+            As for `fit`, on the routes of the first fit, and later than the decisions so far.
+        criteria
+            As for `fit`. They stay as they were unless given.
+        forbidden
+            As for `fit`. It is fixed by the first call.
+
+        Returns
+        -------
+        CostLearner
+            This one, updated.
+        """
         if not hasattr(self, "log_"):
             return self.fit(plans, supply, demand, criteria=criteria, forbidden=forbidden)
         if forbidden is not None and not np.array_equal(
@@ -126,19 +161,53 @@ class CostLearner:
                 "the forbidden routes are fixed by the first fit; call fit to change them"
             )
         new = self._read_more(plans, supply, demand, criteria)
+        if not len(new):
+            return self
+        self._choices()
+        log = self.log_.followed_by(new)
         unfitted, unjudged = (count + len(new) for count in self.pending_)
-        self._learn(self.log_.followed_by(new), self.forbidden_, unfitted, unjudged, None)
+        is_sum = self.method == "average" and self.forgetting == 1 and not log.criteria.size
+        if is_sum and self._normals and self._share(unjudged, len(log)) < _NEWS_TO_CHOOSE:
+            self._add_normals(new)
+        elif is_sum or self._share(unfitted, len(log)) >= _NEWS_TO_REFIT:
+            self._learn(log, self.forbidden_, unjudged, None)
+            return self
+        self.log_, self.pending_ = log, (unfitted, unjudged)
         return self
 
     def predict(
         self, supply: Any = None, demand: Any = None, *, criteria: Any = None, ties: Ties = "any"
     ) -> Solution:
-        """The plan that the operator would choose. New `criteria` may be of any size."""
+        """The plan that the operator would choose.
+
+        Parameters
+        ----------
+        supply, demand, ties
+            As for `transport.solve`.
+        criteria
+            Those of other routes, of any number, if the learner was fitted on criteria.
+
+        Returns
+        -------
+        Solution
+            In the amounts' unit. Its cost is on the scale of `cost_`, and is not money.
+        """
         cost = self.cost_ if criteria is None else self.cost_for(criteria)
         return solve(cost, supply, demand, ties=ties)
 
     def cost_for(self, criteria: Any) -> Any:
-        """The costs of other routes, from their criteria and the learnt weights."""
+        """The costs of other routes, from their criteria and the learnt weights.
+
+        Parameters
+        ----------
+        criteria
+            A matrix for each fitted criterion, in the units that it had at `fit`.
+
+        Returns
+        -------
+        numpy.ndarray or pandas.DataFrame
+            Rows × columns, with `inf` where a criterion is.
+        """
         given = self._matched(read_criteria(criteria, Labels()))
         if len(given.values) > 1:
             raise ValueError("criteria must be those of one problem: a matrix for each")
@@ -149,7 +218,19 @@ class CostLearner:
     def score(
         self, plans: Any, supply: Any = None, demand: Any = None, *, criteria: Any = None
     ) -> float:
-        """The share of these decisions' amounts that the learnt costs would route alike."""
+        """How well the learnt costs explain other decisions.
+
+        Parameters
+        ----------
+        plans, supply, demand, criteria
+            As for `partial_fit`.
+
+        Returns
+        -------
+        float
+            The share of a decision's amounts that the learnt costs would route alike, from 0 to 1,
+            averaged over the decisions.
+        """
         log = self._read_more(plans, supply, demand, criteria)
         if not len(log):
             raise ValueError("plans holds no decision that ships anything")
@@ -160,11 +241,17 @@ class CostLearner:
 
     @property
     def cost_(self) -> Any:
+        """Rows × columns, with `inf` where forbidden.
+
+        It is known up to row and column offsets and a positive factor, so it is scaled to run from
+        0 to 1, unless it comes from criteria.
+        """
         self._require_fit()
         return self._labels.on_matrix(np.where(self.forbidden_, np.inf, self._finite_cost()))
 
     @property
     def weights_(self) -> Any:
+        """Of one unit of each criterion, with sizes that add up to 1; None without criteria."""
         self._require_fit()
         if not self.log_.criteria.size:
             return None
@@ -172,6 +259,7 @@ class CostLearner:
 
     @property
     def undetermined_(self) -> Any:
+        """Rows × columns: True for the routes that the log bounds on one side only."""
         self._require_fit()
         used, possible = self.log_.usage()
         one_sided = ((used == 0) | (used == possible)) & ~self.forbidden_
@@ -179,6 +267,7 @@ class CostLearner:
 
     @property
     def latest_amounts_(self) -> tuple[Any, Any]:
+        """The supply and the demand of the latest decision, in the plans' unit."""
         self._require_fit()
         supply, demand = self.log_.latest_amounts()
         return on_amounts(supply, self.rows_), on_amounts(demand, self.columns_)
@@ -217,33 +306,43 @@ class CostLearner:
         self,
         log: DecisionLog,
         forbidden: NDArray[np.bool_],
-        unfitted: int,
         unjudged: int,
         progress: Progress,
     ) -> None:
-        """The last decisions are new to the fit, or to the choice. A failure changes nothing."""
-        choices = self._choices()
+        """The last `unjudged` decisions are new to the choice. A failure changes nothing."""
         weights = float(self.forgetting) ** np.arange(len(log))[::-1]
         weights = weights[weights >= _FORGOTTEN]
         log = log.latest(len(weights))
-        unfitted_share, unjudged_share = (
-            weights[::-1][:n].sum() / weights.sum() for n in (unfitted, unjudged)
-        )
-        if unfitted_share >= _NEWS_TO_REFIT or self.method == "average":
-            space = Space(log, forbidden)
-            seed = int(np.random.default_rng(self.random_state).integers(2**63))
-            fitter = Fitter(space, seed, thread_count(self.n_jobs))
-            earlier = None
-            if unjudged_share >= _NEWS_TO_CHOOSE:
-                (choice, agreement), unjudged = fitter.choose(choices, weights, progress), 0
-            else:
-                choice, agreement = Choice(self.method_, self.strength_), self.agreement_
-                earlier = self.coefficients_
-            ((_, parameters),) = fitter.fit([choice], weights, earlier)
-            self.coefficients_, unfitted = space.coefficients(parameters), 0
-            self.method_, self.strength_ = choice
-            self.agreement_ = agreement
-        self.log_, self.forbidden_, self.pending_ = log, forbidden, (unfitted, unjudged)
+        space = Space(log, forbidden)
+        fitter, earlier = self._fitter(space), None
+        if self._share(unjudged, len(log)) >= _NEWS_TO_CHOOSE:
+            (choice, agreement), unjudged = fitter.choose(self._choices(), weights, progress), 0
+        else:
+            choice, agreement = Choice(self.method_, self.strength_), self.agreement_
+            earlier = self.coefficients_
+        ((_, parameters),) = fitter.fit([choice], weights, earlier)
+        self.coefficients_ = space.coefficients(parameters)
+        (self.method_, self.strength_), self.agreement_ = choice, agreement
+        self.log_, self.forbidden_, self.pending_ = log, forbidden, (0, unjudged)
+        self._normals = (parameters, space.left_over) if choice.method == "average" else None
+
+    def _add_normals(self, new: DecisionLog) -> None:
+        """The average is a sum over decisions, so it can follow each at the cost of that one."""
+        assert self._normals
+        total, left_over = self._normals
+        space = Space(new, self.forbidden_, left_over)
+        ((_, more),) = self._fitter(space).fit([Choice("average", 1)], np.ones(len(new)))
+        self._normals = total + more, space.left_over
+        self.coefficients_ = space.coefficients(total + more)
+
+    def _fitter(self, space: Space) -> Fitter:
+        seed = int(np.random.default_rng(self.random_state).integers(2**63))
+        return Fitter(space, seed, thread_count(self.n_jobs))
+
+    def _share(self, latest: int, count: int) -> float:
+        """Of the weight of `count` decisions, that of the `latest`."""
+        kept = float(self.forgetting)
+        return latest / count if kept == 1 else (1 - kept**latest) / (1 - kept**count)
 
     def _read_more(self, plans: Any, supply: Any, demand: Any, criteria: Any) -> DecisionLog:
         self._require_fit()

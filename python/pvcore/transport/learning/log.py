@@ -1,6 +1,7 @@
 """The decisions that a learner remembers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,11 +10,28 @@ from pvcore._arrays import Floats, Integers
 
 
 def bordered(routes: Any) -> Any:
-    """With one more row and column, of zeros, for what is left over. Quicker than `np.pad`."""
+    """With one more row and column, of zeros, for what is left over."""
     *front, rows, columns = routes.shape
     padded = np.zeros((*front, rows + 1, columns + 1), routes.dtype)
     padded[..., :-1, :-1] = routes
     return padded
+
+
+@dataclass
+class _Room:
+    """An array of which only the start is in use. What is in use never changes."""
+
+    array: np.ndarray = field(default_factory=lambda: np.empty(0))
+    used: int = 0
+
+    def joined(self, own: np.ndarray, more: np.ndarray) -> "_Room":
+        """This room if `own` is all that it holds and `more` fits; otherwise one twice as large."""
+        room, end = self, len(own) + len(more)
+        if self.used != len(own) or end > len(self.array):
+            room = _Room(np.zeros((2 * end, *own.shape[1:]), own.dtype))
+            room.array[: len(own)] = own
+        room.array[len(own) : end], room.used = more, end
+        return room
 
 
 @dataclass
@@ -35,16 +53,19 @@ class DecisionLog:
         return len(self.starts) - 1
 
     def followed_by(self, later: "DecisionLog") -> "DecisionLog":
-        criteria = self.criteria
-        if len(criteria) > 1 or not np.array_equal(criteria, later.criteria):
-            criteria = np.concatenate([self._criteria_of_each(), later._criteria_of_each()])
-        return DecisionLog(
-            np.concatenate([self.routes, later.routes]),
-            np.concatenate([self.amounts, later.amounts]),
-            np.concatenate([self.starts, self.starts[-1] + later.starts[1:]]),
-            np.concatenate([self.totals, later.totals]),
-            criteria,
-        )
+        """Takes time in proportion to `later`, on average: the arrays grow into spare room."""
+        parts = {
+            "routes": (self.routes, later.routes),
+            "amounts": (self.amounts, later.amounts),
+            "starts": (self.starts, self.starts[-1] + later.starts[1:]),
+            "totals": (self.totals, later.totals),
+        }
+        if len(self.criteria) > 1 or not np.array_equal(self.criteria, later.criteria):
+            parts["criteria"] = self._criteria_of_each(), later._criteria_of_each()
+        rooms = {name: self._rooms.get(name, _Room()).joined(*x) for name, x in parts.items()}
+        log = replace(self, **{name: room.array[: room.used] for name, room in rooms.items()})
+        log._rooms.update(rooms)
+        return log
 
     def latest(self, count: int) -> "DecisionLog":
         starts = self.starts[-count - 1 :]
@@ -79,6 +100,10 @@ class DecisionLog:
         fits = self.totals.shape == (len(self),) and len(self.criteria) in (1, len(self))
         if not (fits and self.criteria.ndim == 4 and np.isfinite(self.criteria).all()):
             raise ValueError("the log of decisions holds impossible values")
+
+    @cached_property
+    def _rooms(self) -> dict[str, _Room]:
+        return {}
 
     def _criteria_of_each(self) -> Floats:
         return np.broadcast_to(self.criteria, (len(self), *self.criteria.shape[1:]))

@@ -17,10 +17,17 @@ class Space:
     also price what is left over, or weigh criteria that are whitened to make descent even.
     """
 
-    def __init__(self, log: DecisionLog, forbidden: NDArray[np.bool_]) -> None:
+    def __init__(
+        self,
+        log: DecisionLog,
+        forbidden: NDArray[np.bool_],
+        left_over: tuple[bool, bool] = (False, False),
+    ) -> None:
+        """`left_over` says whether decisions before these left supply unused, and demand unmet."""
         self.shape = (forbidden.shape[0] + 1, forbidden.shape[1] + 1)
         closed = bordered(forbidden)
-        unused, unmet = log.leaves_over()
+        unused, unmet = map(max, log.leaves_over(), left_over)
+        self.left_over = unused, unmet
         closed[:, -1], closed[-1] = not unused, not unmet
         closed[-1, -1] = True
         self._open = ~closed
