@@ -10,3 +10,6 @@ from .solution import Solution as Solution
 from .solver import Solver as Solver
 from .solver import solve as solve
 from .learning.learner import CostLearner as CostLearner
+from .reading.amounts import read_amounts as read_amounts
+from .reading.costs import CostTable as CostTable, read_costs as read_costs
+from .reading.decisions import read_decisions as read_decisions, read_routes as read_routes

@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from pvcore import files, transport
+from pvcore import transport
+from pvcore._words import counted, number
+from pvcore.cli.amounts import is_file, typed_amounts
 from pvcore.cli.options import AsJson, Decimal, Encoding, Output, Sheet, grouped, option
-from pvcore.cli.output import aligned, emit_json, emit_table, note, protect_inputs
+from pvcore.cli.output import aligned, emit_json, emit_table, note, progress_bar, protect_inputs
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -26,47 +28,23 @@ class Inputs:
     origin: Annotated[str | None, option("COLUMN", "Where a route starts.", "--from")] = None
     destination: Annotated[str | None, option("COLUMN", "Where it ends.", "--to")] = None
     cost: Annotated[str | None, option("COLUMN", "What one unit costs on it.", "--cost")] = None
+    capacity: Annotated[str | None, option("COLUMN", "The most it takes.", "--capacity")] = None
+    minimum: Annotated[str | None, option("COLUMN", "The least it takes.", "--minimum")] = None
+    maximize: Annotated[
+        bool | None,
+        typer.Option("--maximize/--minimize", help="Gains or costs. [default: as they are headed]"),
+    ] = None
     decimal: Decimal = None
     sheet: Sheet = None
     encoding: Encoding = None
 
     def paths(self) -> list[Path]:
-        from pvcore.cli.amounts import is_file
-
         beside = filter(None, (self.supply, self.demand))
         return [self.costs, *map(Path, filter(is_file, beside))]
 
-    def read(self) -> "tuple[pd.DataFrame, pd.Series, pd.Series]":
-        from pvcore.transport.reading.costs import Headings, read_costs
-
-        table = files.read_table(
-            self.costs, decimal=self.decimal, sheet=self.sheet, encoding=self.encoding
-        )
-        options = {"supply": self.supply, "demand": self.demand}
-        columns = {
-            what: options.pop(what)
-            for what, given in list(options.items())
-            if given and not given.isdecimal() and table.find(given)
-        }
-        found = read_costs(table, Headings(self.origin, self.destination, self.cost, **columns))
-        supply = self._amounts("supply", options.get("supply"), found.supply, found.cost.index)
-        demand = self._amounts("demand", options.get("demand"), found.demand, found.cost.columns)
-        return found.cost, supply, demand
-
-    def _amounts(self, what: str, given: str | None, found: Any, names: Any) -> "pd.Series":
-        from pvcore.cli.amounts import read_amounts
-
-        amounts = read_amounts(given, what, names, self.decimal, self.encoding) if given else found
-        if amounts is None:
-            raise ValueError(
-                f"{self.costs} gives no {what}; add a {'column' if what == 'supply' else 'row'} "
-                f"named {what}, or pass --{what} (--{what} 1 gives everyone one unit)"
-            )
-        if amounts.hasnans:
-            raise ValueError(
-                f"the {what} of {amounts.isna().idxmax()!r} is empty; write 0 for none"
-            )
-        return amounts
+    def read(self) -> "transport.CostTable":
+        options = asdict(self) | {x: typed_amounts(getattr(self, x)) for x in ("supply", "demand")}
+        return transport.read_costs(options.pop("costs"), **options, notes=note)
 
 
 @app.command("allocate")
@@ -76,7 +54,6 @@ def allocate(
     ties: Annotated[
         Literal["any", "even"], typer.Option(help="even: share alike among equally good plans.")
     ] = "any",
-    maximize: Annotated[bool, typer.Option("--maximize", help="Take the costs as gains.")] = False,
     check: Annotated[bool, typer.Option("--check", help="Solve it with cvxpy too.")] = False,
     output: Output = None,
     prices: Annotated[
@@ -87,8 +64,9 @@ def allocate(
     """Share supply out at least cost.
 
     The table is a matrix with a supply column and a demand row, or has a line for each route with
-    the columns from, to, cost, supply and demand. A route without a cost is not used. The flows go
-    to standard output; the total, the prices and what is left over to standard error.
+    the columns from, to, cost, supply and demand, and perhaps capacity and minimum. A route
+    without a cost is not used. The flows go to standard output; the total, the prices and what is
+    left over to standard error.
 
     \b
     Examples:
@@ -98,14 +76,16 @@ def allocate(
     """
     protect_inputs(output, *inputs.paths())
     protect_inputs(prices, output, *inputs.paths())
-    cost, supply, demand = inputs.read()
-    solution = transport.solve(cost, supply, demand, ties=ties, maximize=maximize)
-    verdict = _cross_check(cost, supply, demand, maximize) if check else None
-    flows, places = _flows(solution, cost), _places(solution, supply, demand)
+    table = inputs.read()
+    with progress_bar("Solving") as progress:
+        solution = table.solve(ties=ties, progress=progress)
+    verdict = _cross_check(table) if check else None
+    flows, places = _flows(solution, table), _places(solution, table.supply, table.demand)
 
     if as_json or (output and output.suffix.lower() == ".json"):
         names = "cost", "gap", "row_prices", "column_prices", "surplus", "shortfall"
         result = {name: getattr(solution, name) for name in names} | {"flows": flows}
+        result |= {"maximize": table.maximize, "unit": table.unit}
         if verdict is not None:
             result["check"] = asdict(verdict) | {"agrees": verdict.agrees}
         emit_json(result, output)
@@ -115,23 +95,24 @@ def allocate(
             note(f"\n{aligned(places)}\n")
     if prices:
         emit_table(places, prices)
-    note(_summary(solution, cost, maximize))
+    note(_summary(solution, table))
     if verdict is not None:
         note(str(verdict))
         raise typer.Exit(0 if verdict else 1)
 
 
-def _cross_check(cost: Any, supply: Any, demand: Any, maximize: bool) -> "transport.CrossCheck":
+def _cross_check(table: "transport.CostTable") -> "transport.CrossCheck":
     try:
-        return transport.cross_check(cost, supply, demand, maximize=maximize)
+        return transport.cross_check(**table.arguments)
     except ImportError as missing:
         raise ValueError(str(missing)) from None
 
 
-def _flows(solution: "transport.Solution", cost: "pd.DataFrame") -> "pd.DataFrame":
+def _flows(solution: "transport.Solution", table: "transport.CostTable") -> "pd.DataFrame":
     flows = solution.to_frame()
-    rows, columns = cost.index.get_indexer(flows["from"]), cost.columns.get_indexer(flows["to"])
-    flows["unit_cost"] = cost.to_numpy()[rows, columns]
+    rows, columns = table.rows.get_indexer(flows["from"]), table.columns.get_indexer(flows["to"])
+    costs = table.cost if _is_sparse(table) else table.cost.to_numpy()
+    flows["unit_cost"] = costs[rows, columns] if len(flows) else 0.0
     flows["cost"] = flows["amount"] * flows["unit_cost"]
     return _tidied(flows)
 
@@ -140,7 +121,6 @@ def _places(solution: "transport.Solution", supply: Any, demand: Any) -> "pd.Dat
     import pandas as pd
 
     def side(name: str, amounts: Any, left_over: Any, prices: Any) -> pd.DataFrame:
-        amounts = amounts[prices.index]
         return (
             pd.DataFrame({"side": name, "amount": amounts, "left_over": left_over, "price": prices})
             .rename_axis("name")
@@ -162,14 +142,27 @@ def _tidied(frame: "pd.DataFrame") -> "pd.DataFrame":
     return frame
 
 
-def _summary(solution: "transport.Solution", cost: "pd.DataFrame", maximize: bool) -> str:
+def _summary(solution: "transport.Solution", table: "transport.CostTable") -> str:
     import numpy as np
 
-    sentences = [f"Total {'gain' if maximize else 'cost'} {solution.cost:.15g}."]
+    unit = f" {table.unit}" if table.unit else ""
+    sentences = [f"Total {'gain' if table.maximize else 'cost'} {number(solution.cost, 15)}."]
     if surplus := solution.surplus.sum():
-        sentences.append(f"Supply of {surplus:.12g} is left over.")
+        sentences.append(f"Supply of {number(surplus, 12)}{unit} is left over.")
     if shortfall := solution.shortfall.sum():
-        sentences.append(f"Demand of {shortfall:.12g} is not met.")
-    if forbidden := np.isinf(cost.to_numpy()).sum():
-        sentences.append(f"Routes forbidden or without a cost: {forbidden:,} of {cost.size:,}.")
+        sentences.append(f"Demand of {number(shortfall, 12)}{unit} is not met.")
+    costs = table.cost.data if _is_sparse(table) else table.cost.to_numpy()
+    routes = len(table.rows) * len(table.columns)
+    if forbidden := routes - np.isfinite(costs).sum():
+        sentences.append(f"Routes forbidden or without a cost: {forbidden:,} of {routes:,}.")
+    if table.capacity is not None:
+        limited = counted(np.isfinite(table.capacity.data).sum(), "route has", "routes have")
+        sentences.append(f"{limited} a capacity.")
+    if table.minimum is not None:
+        limited = counted(np.count_nonzero(table.minimum.data), "route has", "routes have")
+        sentences.append(f"{limited} a minimum.")
     return " ".join(sentences)
+
+
+def _is_sparse(table: "transport.CostTable") -> bool:
+    return hasattr(table.cost, "nnz")

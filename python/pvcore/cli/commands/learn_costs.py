@@ -1,13 +1,13 @@
 """`pvcore learn-costs`: the costs behind a log of past allocations."""
 
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from pvcore import files, transport
+from pvcore import transport
+from pvcore._words import counted
 from pvcore.cli.options import AsJson, DayFirst, Decimal, Encoding, Output, Sheet, grouped, option
 from pvcore.cli.output import emit_json, emit_table, note, progress_bar, protect_inputs
 
@@ -41,20 +41,29 @@ class Inputs:
     sheet: Sheet = None
     encoding: Encoding = None
 
-    def read(self, *, in_time_order: bool) -> dict[str, Any]:
+    def read(self) -> dict[str, Any]:
         """The arguments of `CostLearner.fit`."""
-        from pvcore.transport.reading.decisions import LogHeadings, read_log, read_routes
-
-        named = LogHeadings(self.decision, self.origin, self.destination, self.amount)
-        read = partial(files.read_table, decimal=self.decimal, encoding=self.encoding)
-        table = read(self.log, day_first=self.day_first, sheet=self.sheet)
-        log = read_log(table, named, in_time_order=in_time_order)
-        arguments: dict[str, Any] = {"plans": log}
-        if self.criteria or self.criterion:
-            source = read(self.criteria) if self.criteria else table
-            arguments["criteria"] = read_routes(source, named, log, self.criterion or None)
+        common: dict[str, Any] = {"decimal": self.decimal, "encoding": self.encoding, "notes": note}
+        common |= {"origin": self.origin, "destination": self.destination}
+        in_log = [] if self.criteria else self.criterion or []
+        log = transport.read_decisions(
+            self.log,
+            decision=self.decision,
+            amount=self.amount,
+            criteria=in_log,
+            day_first=self.day_first,
+            sheet=self.sheet,
+            **common,
+        )
+        kept = log.columns[len(log.columns) - len(set(in_log)) :]
+        arguments: dict[str, Any] = {"plans": log.drop(columns=kept)}
+        if self.criteria:
+            wanted = self.criterion or None
+            arguments["criteria"] = transport.read_routes(self.criteria, wanted, log=log, **common)
+        elif in_log:
+            arguments["criteria"] = log[["from", "to", *kept]].dropna()
         if self.forbidden:
-            routes = read_routes(read(self.forbidden), named, log, [])
+            routes = transport.read_routes(self.forbidden, [], log=log, **common)
             arguments["forbidden"] = list(routes.itertuples(index=False, name=None))
         return arguments
 
@@ -74,9 +83,9 @@ def learn_costs(
 ) -> None:
     """Learn the costs behind past allocations.
 
-    The log has a line for each flow, with the columns decision, from, to and amount. Unused supply
-    is a line with an empty `to`, or follows from a supply column. The result is a cost matrix with
-    the latest decision's supply and demand, which `pvcore allocate` reads as it is.
+    The log has a line for each flow, with the columns decision, from, to and amount, in any order.
+    Unused supply is a line with an empty `to`, or follows from a supply column. The result is a
+    cost matrix with the latest decision's supply and demand, which `pvcore allocate` reads.
 
     \b
     Examples:
@@ -84,7 +93,7 @@ def learn_costs(
       pvcore learn-costs log.csv --criteria routes.csv --forgetting 0.95 --json
     """
     protect_inputs(output, inputs.log, inputs.criteria, inputs.forbidden)
-    arguments = inputs.read(in_time_order=forgetting < 1)
+    arguments = inputs.read()
     with progress_bar("Learning") as progress:
         learner = transport.CostLearner(method, forgetting=forgetting)
         learner.fit(**arguments, progress=progress)
@@ -97,18 +106,19 @@ def learn_costs(
         result = {name: getattr(learner, f"{name}_") for name in names}
         emit_json(result | {"costs": costs.reset_index(), "undetermined": undetermined}, output)
     else:
-        emit_table(_matrix(learner), output)
+        emit_table(_matrix(learner, arguments["plans"].attrs["unit"]), output)
     note(_summary(learner, undetermined))
 
 
-def _matrix(learner: "transport.CostLearner") -> "pd.DataFrame":
+def _matrix(learner: "transport.CostLearner", unit: str | None) -> "pd.DataFrame":
     import pandas as pd
 
     supply, demand = learner.latest_amounts_
-    matrix = pd.concat([learner.cost_, supply.rename("supply")], axis=1)
-    if not matrix.columns.is_unique or "demand" in matrix.index:
+    suffix = f" ({unit})" if unit else ""
+    matrix = pd.concat([learner.cost_, supply.rename(f"supply{suffix}")], axis=1)
+    if "supply" in demand.index or "demand" in supply.index:
         raise ValueError("a place is named supply or demand; rename it in the log")
-    matrix.loc["demand"] = demand
+    matrix.loc[f"demand{suffix}"] = demand
     return matrix.map(lambda value: float(f"{value:.10g}")).rename_axis(index="from", columns=None)
 
 
@@ -116,7 +126,7 @@ def _summary(learner: "transport.CostLearner", undetermined: list[tuple[str, str
     from pvcore.transport.labels import listed
 
     count = len(learner.log_)
-    lines = [f"Learnt from {count:,} decision{'s' * (count > 1)} by the {learner.method_} method."]
+    lines = [f"Learnt from {counted(count, 'decision')} by the {learner.method_} method."]
     if count > 1:
         lines.append(
             f"The costs route {learner.agreement_:.0%} of held-out amounts as was decided."

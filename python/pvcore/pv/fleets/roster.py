@@ -15,8 +15,8 @@ from pvcore.transport.reading.columns import (
     find_column,
     name_key,
     tell_unused,
-    unit_of,
 )
+from pvcore.transport.reading.units import unit_of
 
 # What each column may be headed. The numbers are arguments of Site.
 _NUMBERS = {
@@ -136,7 +136,7 @@ def _entry(place: dict[str, float], cells: dict[str, str], folder: Path) -> Rost
 
 def _numbers(table: Table, key: str, column: str) -> np.ndarray:
     unit = unit_of(table, column) if key in _KILOWATTS else None
-    if unit is None or unit.symbol.lower() == "kva":
+    if unit is None or unit.symbol.lower() in ("kva", "ac"):
         return table.numbers(column)
     if unit.quantity not in (Quantity.POWER, Quantity.PEAK_POWER) or unit.is_ambiguous:
         raise ValueError(f"{table.source}: {column!r} must be in W, kW or MW, not {unit.symbol}")

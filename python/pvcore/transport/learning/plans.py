@@ -150,13 +150,14 @@ def _read_long(table: Any, supply: Any, demand: Any, labels: Labels) -> tuple[Pl
     """The plans, and the supply and demand as given or else as listed. A blank end is left over."""
     import pandas as pd
 
-    amount, decision = column_of(table, headings.AMOUNT), column_of(table, headings.DECISION)
+    from pvcore.transport.learning.order import decisions_of
+
+    amount = column_of(table, headings.AMOUNT)
     if amount is None:
         raise ValueError(f"plans needs a column 'amount'; it has {list(table.columns)}")
-    keys = np.zeros(len(table), int) if decision is None else table[decision]
-    decisions, decision_labels = pd.factorize(keys, sort=keys.dtype.kind in "iufM")
-    if not len(table) or decisions.min() < 0:
-        raise ValueError("plans needs at least one row, and a decision in every row")
+    if not len(table):
+        raise ValueError("plans needs at least one row")
+    decisions, decision_labels, *_ = decisions_of(table)
 
     ends, axes, amounts = [], [], []
     sides = (headings.FROM, headings.SUPPLY, supply), (headings.TO, headings.DEMAND, demand)
@@ -176,9 +177,7 @@ def _read_long(table: Any, supply: Any, demand: Any, labels: Labels) -> tuple[Pl
         amounts.append(given)
     shape = len(decision_labels), len(axes[0]), len(axes[1])
     shipped = table[amount].to_numpy(float)
-    plans = Plans(
-        decisions, ends[0], ends[1], shipped, shape, Labels(*axes), pd.Index(decision_labels)
-    )
+    plans = Plans(decisions, ends[0], ends[1], shipped, shape, Labels(*axes), decision_labels)
     return plans, amounts[0], amounts[1]
 
 

@@ -1,184 +1,190 @@
-"""Cost tables as people lay them out: a matrix, or a row for each route."""
+"""Cost tables as people lay them out: a matrix, or a line for each route."""
 
-import re
-from dataclasses import dataclass, replace
+import os
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pvcore.files import Table, is_total
-from pvcore.transport.headings import COST, DEMAND, FROM, SUPPLY, TO
-from pvcore.transport.reading.columns import find_column, gist, name_key, numbered, worded_column
+from pvcore._progress import Progress
+from pvcore.files import Table, read_table
+from pvcore.transport.headings import FROM, TO
+from pvcore.transport.labels import positions
+from pvcore.transport.problem import Ties
+from pvcore.transport.reading.amounts import Side, amounts_for
+from pvcore.transport.reading.columns import Notes, find_column, tell
+from pvcore.transport.reading.layouts import Contents, Headings, holds_gains
+from pvcore.transport.reading.matrices import from_matrix
+from pvcore.transport.reading.routes import from_routes
+from pvcore.transport.reading.units import Stated, common_unit, price_factor
+from pvcore.transport.solution import Solution
+from pvcore.transport.solver import solve
 
-_REMARKS = ("note", "notes", "comment", "comments", "remark", "remarks")
-_UNNAMED = "column 1"
 
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class CostTable:
-    """A route without a cost is infinitely dear. An amount that the table does not give is None."""
+    """A transport problem as `read_costs` found it, with all its amounts in one unit.
 
-    cost: pd.DataFrame
-    supply: pd.Series | None = None
-    demand: pd.Series | None = None
+    Attributes
+    ----------
+    cost
+        Of one unit on each route. A matrix gives a DataFrame, with `inf` for no route. A line for
+        each route gives a `scipy.sparse.csr_array`, with no entry for no route.
+    rows, columns
+        The names of those who supply, and of those who demand.
+    supply, demand
+        Series in the order of `rows` and of `columns`; None if they were not given.
+    capacity, minimum
+        The most and the least on each route, with the entries of `cost`; None if not given.
+    maximize
+        Whether the costs are gains.
+    unit
+        Of the amounts, such as "kWh"; None if no heading states one.
+    """
+
+    cost: Any
+    rows: pd.Index
+    columns: pd.Index
+    supply: pd.Series | None
+    demand: pd.Series | None
+    capacity: Any
+    minimum: Any
+    maximize: bool
+    unit: str | None
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        """The problem as keywords for `solve` or `cross_check`."""
+        for side, line in (("supply", "column"), ("demand", "row")):
+            if getattr(self, side) is None:
+                raise ValueError(
+                    f"the table gives no {side}; add a {line} named {side}, or pass --{side} "
+                    f"({side}= in Python), where 1 gives everyone one unit"
+                )
+        if self.capacity is not None or self.minimum is not None:  # INTERIM
+            raise ValueError("the table limits its routes, which the solver cannot heed")
+        names = "supply", "demand", "maximize"
+        return {"cost": dense(self.cost, self.rows, self.columns)} | {
+            x: getattr(self, x) for x in names
+        }
+
+    def solve(self, *, ties: Ties = "any", progress: Progress = None) -> Solution:
+        """Ship the supply to the demand at least cost, or for the most gain.
+
+        Parameters
+        ----------
+        ties, progress
+            As for `transport.solve`.
+
+        Returns
+        -------
+        Solution
+            Labelled by the table's names, with its amounts in `unit`.
+        """
+        return solve(**self.arguments, ties=ties)
 
 
-@dataclass(frozen=True)
-class Headings:
-    """The columns that the user has named. The others are found by their usual names."""
+def read_costs(
+    path: str | os.PathLike[str],
+    supply: Any = None,
+    demand: Any = None,
+    *,
+    origin: str | None = None,
+    destination: str | None = None,
+    cost: str | None = None,
+    capacity: str | None = None,
+    minimum: str | None = None,
+    maximize: bool | None = None,
+    decimal: str | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    notes: Notes = None,
+) -> CostTable:
+    """Read a transport problem from a table, as `pvcore allocate` does.
 
-    origin: str | None = None
-    destination: str | None = None
-    cost: str | None = None
-    supply: str | None = None
-    demand: str | None = None
+    Parameters
+    ----------
+    path
+        A CSV file, workbook or Parquet file: a matrix with a supply column and a demand row, or a
+        line for each route with the columns from, to and cost.
+    supply, demand
+        In place of the table's own: the name of a column, a file of names and amounts, a dict or
+        Series, a list in the table's order, or one number for all.
+    origin, destination, cost, capacity, minimum
+        The columns of a table of routes, if they have unusual names.
+    maximize
+        Whether the costs are gains. By default they are if headed as a profit or the like.
+    decimal, sheet, encoding
+        As for `pvcore.files.read_tables`.
+    notes
+        Is given a sentence on each conversion of units, and on columns that are not used. By
+        default each is a warning.
+
+    Returns
+    -------
+    CostTable
+        With amounts in the smallest of the units that the headings state, and costs for that unit.
+    """
+    spelling: dict[str, Any] = {"decimal": decimal, "encoding": encoding}
+    table = read_table(path, sheet=sheet, **spelling)
+    apart: dict[Side, Any] = {"supply": supply, "demand": demand}
+    columns = {
+        x: apart.pop(x) for x in list(apart) if isinstance(apart[x], str) and table.find(apart[x])
+    }
+    named = Headings(origin, destination, cost, capacity=capacity, minimum=minimum, **columns)
+    found = contents_of(table, named, maximize, apart.get("supply") is None, notes)
+    if maximize is None:
+        maximize = holds_gains(found.titles, table.source)
+
+    amounts = {"supply": found.supply, "demand": found.demand}
+    amounts |= {"capacity": found.capacity, "minimum": found.minimum}
+    sides: dict[Side, pd.Index] = {"supply": found.rows, "demand": found.columns}
+    for side, names in sides.items():
+        if apart.get(side) is not None:
+            amounts[side] = amounts_for(apart[side], side, names, notes, **spelling)
+        if stated := amounts[side]:
+            amounts[side] = _complete(stated, side, names)
+
+    unit = common_unit(filter(None, amounts.values()))
+    converted = {name: x and x.converted(unit) for name, x in amounts.items()}
+    factor = price_factor(found.cost, unit)
+    changed = [x for key, x in amounts.items() if x and converted[key] is not x.values]
+    for stated in changed + [found.cost] * (factor != 1):
+        assert stated.unit and unit
+        to = f"a price per {unit.symbol}" if stated is found.cost else unit.symbol
+        tell(notes, f"Converted {stated.name} from {stated.unit.symbol} to {to}.")
+    costs = found.cost.values if factor == 1 else found.cost.values * factor
+    symbol = unit.symbol if unit else None
+    return CostTable(costs, found.rows, found.columns, **converted, maximize=maximize, unit=symbol)
 
 
-def read_costs(table: Table, headings: Headings | None = None) -> CostTable:
-    """Reads either layout. It is a row for each route if it has columns for both ends."""
-    headings = headings or Headings()
-    origin = find_column(table, FROM, headings.origin)
-    destination = find_column(table, TO, headings.destination)
+def contents_of(
+    table: Table, named: Headings, maximize: bool | None, needs_supply: bool, notes: Notes
+) -> Contents:
+    """Reads either layout. It is a line for each route if it has columns for both ends."""
+    origin = find_column(table, FROM, named.origin)
+    destination = find_column(table, TO, named.destination)
     if origin and destination:
-        return _from_routes(table, origin, destination, headings)
-    if headings.origin or headings.destination or headings.cost:
+        named = named._replace(origin=origin, destination=destination)
+        return from_routes(table, named, maximize, needs_supply, notes)
+    if any(named._replace(supply=None, demand=None)):
         raise ValueError(f"{table.source}: name both ends of a route, with --from and --to")
-    return _from_matrix(table, headings)
+    return from_matrix(table, named, notes)
 
 
-def _numbers(table: Table, name: str) -> np.ndarray:
-    """An empty cost forbids its route, so a formula that failed must not pass for one."""
-    values = table.numbers(name)
-    if np.isnan(values).any():
-        for row, text in enumerate(table.text(name)):
-            if text.startswith("#") and text.upper() not in ("#N/A", "#NV"):
-                raise ValueError(f"{table.where(row, name)} holds the spreadsheet error {text}")
-    return values
+def dense(values: Any, rows: pd.Index, columns: pd.Index) -> pd.DataFrame:
+    """A table's costs or capacities as a matrix, with `inf` where it lists none."""
+    if isinstance(values, pd.DataFrame):
+        return values
+    matrix, listed = np.full(values.shape, np.inf), values.tocoo()
+    matrix[listed.coords] = listed.data
+    return pd.DataFrame(matrix, rows, columns, copy=False)
 
 
-def _from_routes(table: Table, origin: str, destination: str, headings: Headings) -> CostTable:
-    supply = find_column(table, SUPPLY, headings.supply)
-    demand = find_column(table, DEMAND, headings.demand)
-    cost = find_column(table, COST, headings.cost)
-    if cost is None:
-        rest = [name for name in table.names if name not in (origin, destination, supply, demand)]
-        raise ValueError(f"{table.source}: which of {rest} is the cost? Name it with --cost")
-    rows, row_names = numbered(table.text(origin))
-    columns, column_names = numbered(table.text(destination))
-    shape = len(row_names), len(column_names)
-    if shape[0] * shape[1] > 2**31:
-        raise ValueError(f"{table.source} spans {shape[0]} × {shape[1]} routes; the limit is 2^31")
-    routes = np.where((rows < 0) | (columns < 0), -1, rows * shape[1] + columns)
-    matrix = _one_each(table, cost, routes, shape[0] * shape[1]).reshape(shape)
-    matrix[np.isnan(matrix)] = np.inf
-
-    def amounts(name: str | None, places: np.ndarray, names: pd.Index) -> pd.Series | None:
-        return (
-            None if name is None else pd.Series(_one_each(table, name, places, len(names)), names)
-        )
-
-    return CostTable(
-        pd.DataFrame(matrix, row_names, column_names, copy=False),
-        amounts(supply, rows, row_names),
-        amounts(demand, columns, column_names),
-    )
-
-
-def _one_each(table: Table, name: str, places: np.ndarray, count: int) -> np.ndarray:
-    """A column's value for each place. It may be repeated, or left empty after the first time."""
-    values = _numbers(table, name)
-    given = np.flatnonzero(~np.isnan(values))
-    if (nameless := given[places[given] < 0]).size:
-        raise ValueError(f"{table.where(nameless[0], name)} has a value, but the row lacks a name")
-    found = np.full(count, np.nan)
-    found[places[given[::-1]]] = values[given[::-1]]
-    if (differing := given[found[places[given]] != values[given]]).size:
-        row = differing[0]
-        raise ValueError(
-            f"{table.where(row, name)} is {values[row]:g}, "
-            f"but an earlier line gave {found[places[row]]:g} for the same name"
-        )
-    return found
-
-
-def _from_matrix(table: Table, headings: Headings) -> CostTable:
-    table = _with_header(table)
-    corner = _label_column(table)
-    labels = table.text(corner) if corner else [str(row + 1) for row in range(len(table))]
-    supply = find_column(table, SUPPLY, headings.supply)
-    demand = find_column(table, DEMAND, headings.demand)
-    turned = demand is not None and supply is None  # The rows are the consumers.
-    side = demand if turned else supply
-    names = [name for name in table.names if name not in (corner, side) and _has_costs(table, name)]
-    _require_distinct(table, labels, names)
-
-    in_foot = np.array([gist(label) in (SUPPLY if turned else DEMAND) for label in labels])
-    if in_foot.sum() > 1:
-        raise ValueError(f"{table.source} has more than one row of amounts; keep one")
-    in_body = ~in_foot & ~np.array([is_total(label) for label in labels])
-    rows = pd.Index(labels)[in_body]
-    columns = pd.Index(names if table.has_header else [str(k + 1) for k in range(len(names))])
-    cells = np.array([_numbers(table, name) for name in names]).reshape(-1, len(table)).T
-    cost = pd.DataFrame(np.where(np.isnan(cells), np.inf, cells)[in_body], rows, columns)
-    beside = pd.Series(table.take(in_body).numbers(side), rows) if side else None
-    below = pd.Series(cells[in_foot][0], columns) if in_foot.any() else None
-    return CostTable(cost.T, below, beside) if turned else CostTable(cost, beside, below)
-
-
-def _with_header(table: Table) -> Table:
-    """Numbers for names pass for costs, and a row of words for the header."""
-    above = table.preamble[-1] if table.preamble else []
-    if len(set(filter(None, above))) >= max(len(table.names) - 1, 3):
-        raise ValueError(
-            f"{table.source}, line {table.lines[0] - 1} may be a second header or a row of costs; "
-            "keep one header, and leave the cell of a forbidden route empty"
-        )
-    if table.has_header or table.text(table.names[0])[0]:
-        return table
-    names = [table.text(name)[0] for name in table.names[1:]]
-    if names not in ([str(start + k) for k in range(len(names))] for start in (0, 1)):
-        raise ValueError(
-            f"{table.source}, line {table.lines[0]} may hold names or costs; "
-            "if names, write 'from' in its first cell, and if costs, inf"
-        )
-    columns = dict(zip([_UNNAMED, *names], table.columns.values(), strict=True))
-    return replace(table, columns=columns, has_header=True).take(np.arange(1, len(table)))
-
-
-def _label_column(table: Table) -> str | None:
-    """The column of the rows' names. A bare grid of numbers has none."""
-    first = table.names[0]
-    if table.has_header and (gist(first) in (*FROM, "id", "name") or re.search(r"[/\\]", first)):
-        return first
-    if any(gist(label) in DEMAND + SUPPLY for label in table.text(first)):
-        return first
-    worded = worded_column(table)
-    if not table.has_header or (worded and gist(worded) not in _REMARKS):
-        return worded
-    if first == _UNNAMED:
-        return first
-    raise ValueError(
-        f"{table.source}: the first column, {first!r}, holds numbers, which may be names or costs; "
-        "start with a column of names, headed 'from', or name a route's ends with --from and --to"
-    )
-
-
-def _has_costs(table: Table, name: str) -> bool:
-    """As opposed to row numbers, remarks or sums."""
-    numbering = table.has_header and name == _UNNAMED
-    return not (numbering or gist(name) in _REMARKS or is_total(name))
-
-
-def _require_distinct(table: Table, labels: list[str], names: list[str]) -> None:
-    seen = set()
-    for row, label in enumerate(map(name_key, labels)):
-        if not label or label in seen:
-            fault = f"repeats the name {labels[row]!r}" if label else "has no name"
-            raise ValueError(
-                f"{table.source}, line {table.lines[row]} {fault}; "
-                "if each line is one route, name its ends with --from and --to"
-            )
-        seen.add(label)
-    for name in names:
-        if name.endswith(" #2") and name[:-3] in table.columns:
-            raise ValueError(f"{table.source} has more than one column {name[:-3]!r}")
+def _complete(stated: Stated, side: Side, names: pd.Index) -> Stated:
+    """With an amount for each name, in their order."""
+    amounts = stated.values.iloc[positions(stated.values.index, names, side)]
+    if amounts.hasnans:
+        raise ValueError(f"the {side} of {amounts.isna().idxmax()!r} is empty; write 0 for none")
+    return stated._replace(values=amounts)

@@ -1,76 +1,183 @@
 """Logs of past allocations, and tables of routes, as the cost learner takes them."""
 
+import os
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from pvcore.files import Kind, Table
+from pvcore.files import AmbiguousDatesError, Table, read_table
 from pvcore.transport import headings
-from pvcore.transport.reading.columns import find_column, name_key, numbered
+from pvcore.transport.labels import listed
+from pvcore.transport.learning.order import decisions_of
+from pvcore.transport.reading.columns import (
+    Notes,
+    distinct,
+    find_column,
+    numbered,
+    numbers_of,
+    spelt_as,
+    tell,
+    tell_unused,
+)
+from pvcore.transport.reading.units import amounts_in, common_unit, unit_column
 
 
-@dataclass(frozen=True)
-class LogHeadings:
-    """The columns that the user has named. The others are found by their usual names."""
+def read_decisions(
+    path: str | os.PathLike[str],
+    *,
+    decision: str | None = None,
+    origin: str | None = None,
+    destination: str | None = None,
+    amount: str | None = None,
+    criteria: Sequence[str] = (),
+    decimal: str | None = None,
+    day_first: bool | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    notes: Notes = None,
+) -> pd.DataFrame:
+    """Read a log of past allocations for `CostLearner.fit`, as `pvcore learn-costs` does.
 
-    decision: str | None
-    origin: str | None
-    destination: str | None
-    amount: str | None
+    Parameters
+    ----------
+    path
+        A CSV file, workbook or Parquet file with a line for each flow, in any order.
+    decision, origin, destination, amount
+        The columns, if they have unusual names.
+    criteria
+        Further columns of numbers to keep, such as each route's distance.
+    decimal, day_first, sheet, encoding
+        As for `pvcore.files.read_tables`.
+    notes
+        Is given a sentence on columns that are not used, and on decisions whose order in time is
+        not known. By default each is a warning.
 
-
-def read_log(table: Table, named: LogHeadings, *, in_time_order: bool) -> pd.DataFrame:
-    """The columns decision, from, to and amount, and supply and demand if the log has them."""
-    ends = _end_columns(table, named.origin, named.destination)
-    amount = _required(table, headings.AMOUNT, named.amount, "--amount")
-    log = pd.DataFrame({end: _names(table, column) for end, column in ends.items()})
-    log["amount"] = table.numbers(amount)
-    _refuse_gaps(table, amount, log["amount"].isna())
+    Returns
+    -------
+    pandas.DataFrame
+        The columns decision, from, to and amount, oldest first, with supply and demand if the log
+        has them. All three are in the smallest unit that their headings state: `attrs["unit"]`.
+    """
+    table = read_table(path, decimal=decimal, sheet=sheet, encoding=encoding)
+    ends = _end_columns(table, origin, destination)
+    columns = {"amount": _required(table, headings.AMOUNT, amount, "--amount")}
     for side, words in (("supply", headings.SUPPLY), ("demand", headings.DEMAND)):
-        if column := find_column(table, words):
-            log[side] = table.numbers(column)
+        if (column := find_column(table, words)) and column != columns["amount"]:
+            columns[side] = column
+    stated = {name: amounts_in(table, column) for name, column in columns.items()}
+    unit = common_unit(stated.values())
+    log = pd.DataFrame({end: _names(table, column) for end, column in ends.items()})
+    log = log.assign(**{name: each.converted(unit) for name, each in stated.items()})
+    _refuse_gaps(table, columns["amount"], log["amount"].isna())
+    kept = _criteria(table, criteria)
 
-    decision = find_column(table, headings.DECISION, named.decision)
-    if decision is None:
-        if log.duplicated(["from", "to"]).any():
-            raise ValueError(
-                f"{table.source} lists a route twice; name the column that tells one decision "
-                "from another with --decision"
-            )
-        return log
-    if table.is_numeric(decision):
-        log["decision"] = table.numbers(decision)
-    elif in_time_order and table.kind(decision) is Kind.DATE:
-        log["decision"] = table.times(decision)
-    else:
-        log["decision"] = _names(table, decision)
-    _refuse_gaps(table, decision, log["decision"].isna())
+    times = {word: find_column(table, [word]) for word in headings.TIMES}
+    times["decision"] = find_column(table, headings.DECISION, decision)
+    keys = {word: x for word, x in times.items() if x and x not in kept}
+    labels, used = _decisions(table, log, keys, day_first, notes)
+    log = pd.concat([labels, log, kept], axis=1)
+    tell_unused(table, [*ends.values(), *columns.values(), *kept, *used, unit_column(table)], notes)
+    log = log.sort_values("decision", kind="stable", ignore_index=True)
+    log.attrs["unit"] = unit and unit.symbol
     return log
 
 
 def read_routes(
-    table: Table, named: LogHeadings, log: pd.DataFrame, criteria: Sequence[str] | None
+    path: str | os.PathLike[str],
+    criteria: Sequence[str] | None = None,
+    *,
+    log: pd.DataFrame | None = None,
+    origin: str | None = None,
+    destination: str | None = None,
+    decimal: str | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    notes: Notes = None,
 ) -> pd.DataFrame:
-    """The columns from and to, spelt as in the log, and the criteria: by default every number."""
-    ends = _end_columns(
-        table, *(name and table.find(name) for name in (named.origin, named.destination))
-    )
+    """Read a table with a line for each route, as the `criteria` of `CostLearner.fit`.
+
+    Parameters
+    ----------
+    path
+        A CSV file, workbook or Parquet file.
+    criteria
+        The columns to keep. By default every column of numbers but supply and demand.
+    log
+        From `read_decisions`. Names that differ from its own in case or spacing are spelt as there.
+    origin, destination
+        The columns of a route's ends, if the table has them under these names.
+    decimal, sheet, encoding
+        As for `pvcore.files.read_tables`.
+    notes
+        Is given a sentence that names the columns that are not used. By default it is a warning.
+
+    Returns
+    -------
+    pandas.DataFrame
+        The columns from and to, and the criteria in the table's own units.
+    """
+    table = read_table(path, decimal=decimal, sheet=sheet, encoding=encoding)
+    ends = _end_columns(table, *(name and table.find(name) for name in (origin, destination)))
     routes = pd.DataFrame()
     for end, column in ends.items():
-        spelling = {name_key(name): name for name in log[end].dropna().unique()}
-        names = _names(table, column)
-        _refuse_gaps(table, column, names.isna())
-        routes[end] = [spelling.get(name_key(name), name) for name in names]
+        codes, names = numbered(table, column)
+        _refuse_gaps(table, column, codes < 0)
+        routes[end] = spelt_as(names, [] if log is None else log[end].dropna().unique())[codes]
     if criteria is None:
         amounts = [find_column(table, words) for words in (headings.SUPPLY, headings.DEMAND)]
         others = [name for name in table.names if name not in [*ends.values(), *amounts]]
         criteria = list(filter(table.is_numeric, others))
-    for name in map(table.require, criteria):
-        routes[name] = table.numbers(name)
-        _refuse_gaps(table, name, routes[name].isna())
-    return routes
+    kept = _criteria(table, criteria)
+    tell_unused(table, [*ends.values(), *kept], notes)
+    return pd.concat([routes, kept], axis=1)
+
+
+def _decisions(
+    table: Table, log: pd.DataFrame, keys: dict[str, str], day_first: bool | None, notes: Notes
+) -> tuple[pd.Series, list[str]]:
+    """Each line's decision, as a category in order of time; and the columns that showed it."""
+    lines = log[["from", "to"]].assign(**{x: _keys(table, column) for x, column in keys.items()})
+    first = next((x for x in ("decision", *headings.TIMES) if x in keys), None)
+    if first:
+        _refuse_gaps(table, keys[first], lines[first].isna())
+    elif lines.duplicated().any():
+        raise ValueError(
+            f"{table.source} lists a route twice; name the column that tells one decision "
+            "from another with --decision"
+        )
+    try:
+        found = decisions_of(lines, day_first)
+    except AmbiguousDatesError as doubt:
+        raise AmbiguousDatesError(str(doubt).replace("plans", table.source, 1)) from None
+    labels = found.labels
+    if isinstance(labels, pd.MultiIndex):
+        labels = pd.Index([" ".join(map(str, parts)) for parts in labels])
+    if not found.in_time_order:
+        text = (
+            f"{table.source} does not date its decisions, so {labels[-1]!r} counts as the latest."
+        )
+        tell(notes, text)
+    categories = pd.Categorical.from_codes(found.numbers, labels, ordered=True)
+    return pd.Series(categories, name="decision"), [keys[word] for word in found.words]
+
+
+def _keys(table: Table, column: str) -> pd.Series:
+    """Numbers if all of the column's cells are, and otherwise names."""
+    if table.is_numeric(column):
+        codes, texts = distinct(table, column)
+        numbers = pd.to_numeric(pd.Series(texts), errors="coerce")
+        if not numbers.hasnans:
+            return pd.Series(numbers.to_numpy()[codes])
+    return _names(table, column)
+
+
+def _criteria(table: Table, criteria: Sequence[str]) -> pd.DataFrame:
+    names = [criteria] if isinstance(criteria, str) else criteria
+    columns = {name: numbers_of(table, name) for name in map(table.require, names)}
+    for name, values in columns.items():
+        _refuse_gaps(table, name, np.isnan(values))
+    return pd.DataFrame(columns, pd.RangeIndex(len(table)))
 
 
 def _end_columns(table: Table, origin: str | None, destination: str | None) -> dict[str, str]:
@@ -83,18 +190,18 @@ def _end_columns(table: Table, origin: str | None, destination: str | None) -> d
 def _required(table: Table, words: Sequence[str], named: str | None, option: str) -> str:
     column = find_column(table, words, named)
     if column is None:
-        listed = ", ".join(map(repr, table.names[:30]))
         raise ValueError(
-            f"{table.source} has no column {words[0]!r}; name one of {listed} with {option}"
+            f"{table.source} has no column {words[0]!r}; "
+            f"name one of {listed(table.names)} with {option}"
         )
     return column
 
 
 def _names(table: Table, column: str) -> pd.Series:
-    codes, names = numbered(table.text(column))
+    codes, names = numbered(table, column)
     return pd.Series(np.array([*names, None], object)[codes], dtype=object)
 
 
-def _refuse_gaps(table: Table, column: str, empty: pd.Series) -> None:
+def _refuse_gaps(table: Table, column: str, empty: pd.Series | np.ndarray) -> None:
     if empty.any():
         raise ValueError(f"{table.where(int(empty.argmax()), column)} is empty")

@@ -66,8 +66,6 @@ def allocate(
     """
     import warnings
 
-    import pandas as pd
-
     from pvcore.cli.amounts import is_file
     from pvcore.cli.fleets.terms import read_demand, read_tariffs
 
@@ -76,14 +74,21 @@ def allocate(
         entries, [output, flows, report_file], *map(Path, filter(is_file, [demand, costs]))
     )
     tariffs = read_tariffs(costs, [x.name for x in entries], left_out, weather)
-    consumers = getattr(next(iter(tariffs.values())), "columns", pd.Index([]))
+    if tariffs.capacity:  # INTERIM
+        raise ValueError("the table limits its routes, which the solver cannot heed")
+    consumers = tariffs.consumers
     zones = {x.site.tz if x.site.tz_given else None for x in entries}
     needs = read_demand(demand, unit, consumers, zones.pop() if len(zones) == 1 else None, weather)
     forecast = ahead.forecast(entries, workers)
     with progress_bar("Allocating") as progress, warnings.catch_warnings(record=True) as raised:
         warnings.simplefilter("always", UserWarning)
         result = forecast.allocate(
-            needs, tariffs, scenarios=scenarios, ties=ties, n_jobs=workers.jobs, progress=progress
+            needs,
+            tariffs.cost,
+            scenarios=scenarios,
+            ties=ties,
+            n_jobs=workers.jobs,
+            progress=progress,
         )
     for warning in raised:
         note(f"{warning.message}.")
