@@ -1,11 +1,37 @@
 """Where a plant stands, and what its owner knows of it."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from numbers import Real
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import pandas as pd
+
+
+@dataclass(init=False)
+class Array:
+    """The modules of a plant that face one way.
+
+    Parameters
+    ----------
+    kwp
+        Their DC rating, in kW.
+    tilt, azimuth
+        Degrees from the horizontal, and clockwise from north: 180 faces south.
+    """
+
+    kwp: float
+    tilt: float
+    azimuth: float
+
+    def __init__(self, kwp: float, tilt: float, azimuth: float) -> None:
+        self.kwp = _power("kwp", kwp)
+        self.tilt = _number("tilt", tilt, 0, 90)
+        self.azimuth = _azimuth(azimuth)
+
+    def _check_state(self) -> None:
+        Array(self.kwp, self.tilt, self.azimuth)
 
 
 @dataclass(init=False)
@@ -20,9 +46,13 @@ class Site:
         The zone that bounds the plant's days, such as "Europe/Vienna" or "+05:30". By default,
         the whole-hour zone of the longitude. It is never assumed for stamps that lack a zone.
     tilt, azimuth
-        Of the modules: degrees from the horizontal, and clockwise from north.
+        Of the modules: degrees from the horizontal, and clockwise from north: 180 faces south.
     capacity
-        The most that the plant can deliver, in kW. No forecast exceeds it.
+        The most that the plant can deliver, in kW: its AC limit. No forecast exceeds it.
+    kwp
+        The modules' DC rating, in kW. With it, a plant can be forecast with little history or none.
+    arrays
+        An `Array` for each way that the modules face, in place of `kwp`, `tilt` and `azimuth`.
     """
 
     latitude: float
@@ -31,6 +61,8 @@ class Site:
     tilt: float | None
     azimuth: float | None
     capacity: float | None
+    kwp: float | None
+    arrays: list[Array] | None
     tz_given: bool = field(repr=False)  # if so, stamps that lack a zone are read in it
 
     def __init__(
@@ -41,6 +73,8 @@ class Site:
         tilt: float | None = None,
         azimuth: float | None = None,
         capacity: float | None = None,
+        kwp: float | None = None,
+        arrays: Iterable[Array] | None = None,
     ) -> None:
         self.latitude = _number("latitude", latitude, -90, 90)
         self.longitude = _number("longitude", longitude, -180, 180)
@@ -48,11 +82,42 @@ class Site:
         self.tz = f"Etc/GMT{-round(self.longitude / 15):+d}" if tz is None else _zone_name(tz)
         self.tz_given = tz is not None
         self.tilt = None if tilt is None else _number("tilt", tilt, 0, 90)
-        self.azimuth = None if azimuth is None else _number("azimuth", azimuth, 0, 360)
-        self.capacity = None if capacity is None else _number("capacity", capacity, 1e-6, 1e12)
+        self.azimuth = None if azimuth is None else _azimuth(azimuth)
+        self.capacity = None if capacity is None else _power("capacity", capacity)
+        self.kwp = None if kwp is None else _power("kwp", kwp)
+        self.arrays = None if arrays is None else _arrays(arrays)
+        if self.arrays:
+            total = sum(array.kwp for array in self.arrays)
+            if (tilt, azimuth) != (None, None) or not math.isclose(self.kwp or total, total):
+                raise ValueError("give either arrays, or kwp with tilt and azimuth")
+            self.kwp = total
 
     def _check_state(self) -> None:
-        Site(self.latitude, self.longitude, str(self.tz), self.tilt, self.azimuth, self.capacity)
+        build = self.tilt, self.azimuth, self.capacity, self.kwp, self.arrays
+        Site(self.latitude, self.longitude, str(self.tz), *build)
+
+
+def _arrays(arrays: Iterable[Array]) -> list[Array]:
+    listed = list(arrays) if isinstance(arrays, Iterable) else []
+    if not listed or not all(isinstance(array, Array) for array in listed):
+        raise ValueError(f"arrays must be a list of pv.Array(kwp, tilt, azimuth), not {arrays!r}")
+    return listed
+
+
+def _azimuth(value: object) -> float:
+    try:
+        return _number("azimuth", value, 0, 360)
+    except ValueError as mistake:
+        raise ValueError(
+            f"{mistake}. It runs clockwise from north, so that 180 faces south; "
+            "to one from PVGIS or Open-Meteo, where south is 0, add 180"
+        ) from None
+
+
+def _power(name: str, value: object) -> float:
+    if not (isinstance(value, Real) and 1e-6 <= float(value) <= 1e12):
+        raise ValueError(f"{name} must be a positive number of kW, not {value!r}")
+    return float(value)
 
 
 def _number(name: str, value: object, lowest: float, highest: float) -> float:

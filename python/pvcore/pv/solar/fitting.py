@@ -1,5 +1,6 @@
 """The physical model, fitted to a plant's output."""
 
+import math
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -18,9 +19,15 @@ MOST_SLICES = 4000  # five parameters are settled long before this
 # The constants below were set on the training periods of seven public plants.
 # How far each parameter is expected to lie from its first guess. It decides where history is short.
 SPREADS = {"size": 10.0, "tilt": 15.0, "azimuth": 30.0, "temperature_loss": 0.0005, "cover": 0.3}
+SPREADS |= {"opposite": 0.5}
 # The shares of the misfit that an inverter's limit, shade and a tracker must explain.
 CLIPPING_GAIN, SHADING_GAIN, TRACKING_GAIN = 0.03, 0.025, 0.2
 COVERS, DENSEST_COVER = (0.35, 0.5, 0.65), 0.8  # ground coverage ratios: those tried first; most
+# The share of the misfit that a second face must explain, set on simulated roofs: level ones
+# gained at most 0.095, public plants 0.04, and east-west roofs of 35° at least 0.18.
+TWO_FACES_GAIN = 0.12
+EAST_WEST: dict[str, Any] = {"azimuth": 90.0, "opposite": 0.5}  # the first guess
+LEVEL = 18  # degrees; a plane that leans further towards the equator is no east-west roof
 
 
 def fit_physics(
@@ -29,6 +36,16 @@ def fit_physics(
     """Fit to `power`, in kW on the rows of start-labelled `weather`. NaN rows are left out."""
     sky = sky_over(columns_of(weather), sun_over(site, weather.index, step))
     return fit_to_sky(site, sky, np.asarray(power, float), "poa_global" in weather)
+
+
+def usual_physics(site: Site, in_plane: bool = False) -> Physics:
+    """Of 1 kW, built as the owner says, and otherwise as most plants at that latitude are."""
+    usual = Physics(1.0, 0.0, 180.0, USUAL_TEMPERATURE_LOSS, None)
+    if in_plane:
+        return usual
+    tilt = min(0.75 * abs(site.latitude), 35.0) if site.tilt is None else site.tilt
+    azimuth = 180.0 * (site.latitude >= 0) if site.azimuth is None else site.azimuth
+    return replace(usual, tilt=tilt, azimuth=azimuth, arrays=site.arrays)
 
 
 def fit_to_sky(
@@ -43,21 +60,22 @@ def fit_to_sky(
         rows = np.sort(np.random.default_rng(0).choice(rows, most, replace=False, shuffle=False))
     sky, power = sky[rows], power[rows]
 
-    known: dict[str, Any] = {"tilt": 0.0, "azimuth": 180.0} if in_plane else vars(site)
-    given = {name: known[name] for name in ("tilt", "azimuth") if known[name] is not None}
-    usual_tilt = min(0.75 * abs(site.latitude), 35.0)
-    guess = Physics(1.0, usual_tilt, 180.0 * (site.latitude >= 0), USUAL_TEMPERATURE_LOSS, None)
-    guess = replace(guess, **given)
+    settled = in_plane or site.arrays
+    given = [name for name in ("tilt", "azimuth") if settled or vars(site)[name] is not None]
+    guess = usual_physics(site, in_plane)
     guess = replace(guess, size=float(np.maximum(power, 0).sum() / guess.power(sky).sum()))
 
     free = [name for name in ("size", "tilt", "azimuth", "temperature_loss") if name not in given]
     misfit = _Misfit(guess, sky, power, quantile)
     fit = misfit.minimise(guess, free)
     if sky.ghi.shape[1] == 1:  # longer intervals show no tracker's shape, shade or clipping
+        if "azimuth" in free:
+            fit = _with_two_faces(misfit, fit)
         if not given:
-            tracker = replace(fit.physics, tilt=0.0, azimuth=guess.azimuth, tracking=True)
+            tracker = replace(guess, size=fit.physics.size, tilt=0.0, tracking=True)
             fit = fit.unless(misfit.minimise(tracker, ["size", "temperature_loss"]), TRACKING_GAIN)
-        if not (in_plane or fit.physics.tracking) and quantile == 0.5:
+        in_rows = len(fit.physics.faces) == 1 and not (in_plane or fit.physics.tracking)
+        if in_rows and quantile == 0.5:
             fit = _with_shade(misfit, fit)
         if limit := clipping_limit(power):
             clipped = misfit.minimise(replace(fit.physics, limit=limit), fit.free)
@@ -98,7 +116,8 @@ class _Misfit:
         """The best values of the `free` parameters, of which size is the first."""
         spreads = np.array([SPREADS[name] for name in free])
         spreads[0] *= start.size
-        centre = np.array([getattr(self.guess, name) for name in free])
+        guess = replace(self.guess, **EAST_WEST) if start.opposite else self.guess
+        centre = np.array([getattr(guess, name) for name in free])
 
         def model(offsets: np.ndarray) -> Physics:
             values = centre + spreads * offsets
@@ -111,6 +130,16 @@ class _Misfit:
         first = (np.array([getattr(start, name) for name in free]) - centre) / spreads
         found = least_squares(residuals, first, method="lm", ftol=1e-4, x_scale=1.0)
         return _Fit(model(found.x), free, found.cost)
+
+
+def _with_two_faces(misfit: _Misfit, fit: _Fit) -> _Fit:
+    """As an east-west roof, if that explains enough. As one plane, such a roof looks level."""
+    plane, guess = fit.physics, misfit.guess
+    if plane.tilt * math.cos(math.radians(plane.azimuth - guess.azimuth)) > LEVEL:
+        return fit
+    start = replace(plane, **EAST_WEST, tilt=max(guess.tilt, 20.0 * ("tilt" in fit.free)))
+    roof = misfit.minimise(start, [*fit.free, "opposite"])
+    return fit.unless(roof, TWO_FACES_GAIN) if 0.15 < roof.physics.opposite < 0.85 else fit
 
 
 def _with_shade(misfit: _Misfit, fit: _Fit) -> _Fit:

@@ -37,6 +37,8 @@ RECORDS = [
             Field("limit", "number | none", "kW at which the inverter clips"),
             Field("tracking", "flag", "Whether the modules turn from east to west"),
             Field("cover", "number", "The ground coverage ratio, if rows shade each other"),
+            Field("opposite", "number", "The share of the modules that faces the other way", 0.0),
+            Field("arrays", "list of Array | none", "The owner's, in place of those angles", None),
             Field("albedo", "number", "Of the ground", 0.2),
             Field("glass_loss", "number", "ASHRAE's incidence angle coefficient", 0.05),
             Field("noct", "number", "The nominal operating cell temperature in °C", 44.0),

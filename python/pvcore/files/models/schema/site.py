@@ -14,6 +14,17 @@ RECORDS = [
             Field("tilt", "number | none", "Degrees from the horizontal"),
             Field("azimuth", "number | none", "Degrees clockwise from north"),
             Field("capacity", "number | none", "The AC limit in kW"),
+            Field("kwp", "number | none", "The DC rating in kW", None),
+            Field("arrays", "list of Array | none", "Each way that the modules face", None),
+        ],
+    ),
+    Record(
+        "Array",
+        "pv.site.Array",
+        [
+            Field("kwp", "number", "The DC rating in kW"),
+            Field("tilt", "number", "Degrees from the horizontal"),
+            Field("azimuth", "number", "Degrees clockwise from north"),
         ],
     ),
     Record(
