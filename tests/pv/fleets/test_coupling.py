@@ -79,6 +79,6 @@ def test_the_shared_part_lasts_as_long_as_it_did():
     rng = np.random.default_rng(0)
     slow = rng.normal(size=100).repeat(48)
     plants = [errors(slow + rng.normal(size=len(slow))) for _ in range(30)]
-    copula = Copula(Coupling.fit(plants).persistence, np.array([0.0, 6.0]), np.zeros(2))
+    copula = Copula(Coupling.fit(plants).autocorrelation, np.array([0.0, 6.0]), np.zeros(2))
     paths = copula.draw(4000, rng)
     assert np.corrcoef(paths)[0, 1] > 0.65

@@ -7,26 +7,28 @@ from matplotlib.figure import Figure
 from scipy import special, stats
 
 from pvcore import pv
-from pvcore.pv.forecast.copula import TIMESCALES, Copula, Persistence
+from pvcore.pv.forecast.copula import TIMESCALES, Autocorrelation, Copula
 from pvcore.pv.resampling.periods import Timeline
 
 HOUR = pd.Timedelta(hours=1)
 SITE = pv.Site(48.2, 16.4, "Europe/Vienna")
 TIMES = pd.date_range("2021-03-22", "2021-05-03", freq=HOUR, tz=SITE.tz, inclusive="left")
 LEVELS = special.ndtr(np.linspace(-4, 4, 81))
-PERSISTENCE = Persistence(np.array([0.3, 0, 0.4, 0, 0.3, 0]))
+AUTOCORRELATION = Autocorrelation(np.array([0.3, 0, 0.4, 0, 0.3, 0]))
 
 
 def normal_forecast(times=TIMES, mean=10.0, top=np.inf, lasting=0.0):
     """Every row is normal with deviation 1, so that totals are known in closed form."""
     quantiles = np.broadcast_to(mean, len(times))[:, None] + special.ndtri(LEVELS)
     timeline = Timeline(SITE, times, times, times + HOUR)
-    copula = Copula(PERSISTENCE, np.array((times - TIMES[0]) / HOUR), np.full(len(times), lasting))
+    copula = Copula(
+        AUTOCORRELATION, np.array((times - TIMES[0]) / HOUR), np.full(len(times), lasting)
+    )
     return pv.Forecast(timeline, LEVELS, quantiles, np.full(len(times), top), copula)
 
 
 def correlation(hours):
-    return np.exp(-np.abs(hours)[..., None] / TIMESCALES) @ PERSISTENCE.shares
+    return np.exp(-np.abs(hours)[..., None] / TIMESCALES) @ AUTOCORRELATION.shares
 
 
 def test_summaries_agree_with_the_distribution():
@@ -69,10 +71,13 @@ def test_scenarios_are_correlated_by_time_and_not_by_position(lasting):
 
 
 def test_the_copula_is_recovered_from_its_own_draws():
-    copula = Copula(PERSISTENCE, np.arange(60_000.0), np.zeros(60_000))
+    copula = Copula(AUTOCORRELATION, np.arange(60_000.0), np.zeros(60_000))
     scores = copula.draw(1, np.random.default_rng(0))[:, 0]
     scores[np.arange(len(scores)) % 24 < 10] = np.nan
-    shares, lags = Persistence.fit(scores, np.ones(len(scores)), 1).shares, np.array([1, 3, 24, 72])
+    shares, lags = (
+        Autocorrelation.fit(scores, np.ones(len(scores)), 1).shares,
+        np.array([1, 3, 24, 72]),
+    )
     fitted = np.exp(-lags[:, None] / TIMESCALES) @ shares
     np.testing.assert_allclose(fitted, correlation(lags), atol=0.04)
 

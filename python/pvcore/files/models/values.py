@@ -84,7 +84,7 @@ class Describer:
             return {"type": "Timedelta", "nanoseconds": value.value, "unit": value.unit}
         if isinstance(value, pd.DatetimeIndex):
             zone = value.tz and str(value.tz)
-            parts = {"ticks": value.asi8, "unit": value.unit, "zone": zone, "name": value.name}
+            parts = {"unit": value.unit, "zone": zone, "name": value.name} | _packed(value.asi8)
             return self._node("DatetimeIndex", path, parts=parts)
         if isinstance(value, pd.Index):
             return self._node(
@@ -97,6 +97,26 @@ class Describer:
             parts = {"data": value.to_numpy(), "index": value.index, "columns": value.columns}
             return self._node("DataFrame", path, parts=parts)
         raise _foreign(f"a {cls.__name__} from pandas", path)
+
+
+def _packed(ticks: np.ndarray) -> dict[str, Any]:
+    """Rising times take a byte or two each as gaps, in the largest step that divides them all."""
+    gaps = np.diff(ticks)
+    if not len(gaps) or gaps.min() <= 0:
+        return {"ticks": ticks}
+    step = int(np.gcd.reduce(gaps))
+    gaps //= step
+    return {
+        "first": int(ticks[0]),
+        "step": step,
+        "gaps": gaps.astype(np.min_scalar_type(gaps.max())),
+    }
+
+
+def _unpacked(parts: dict[str, Any]) -> np.ndarray:
+    if "ticks" in parts:
+        return parts["ticks"]
+    return parts["first"] + parts["step"] * np.append(0, parts["gaps"].cumsum(dtype=np.int64))
 
 
 def _foreign(what: str, path: str) -> ValueError:
@@ -164,9 +184,8 @@ class Builder:
                 return index.set_names(self.build(names))
             case {"type": "DatetimeIndex", "parts": dict(nodes)}:
                 parts = self._members(nodes)
-                times = pd.DatetimeIndex(
-                    parts["ticks"].view(f"M8[{parts['unit']}]"), name=parts["name"]
-                )
+                ticks = _unpacked(parts).view(f"M8[{parts['unit']}]")
+                times = pd.DatetimeIndex(ticks, name=parts["name"])
                 return times.tz_localize("UTC").tz_convert(parts["zone"])
             case {"type": "Series", "parts": dict(parts)}:
                 return pd.Series(**self._members(parts))

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pvcore._arrays import Floats
-from pvcore.pv.forecast.copula import LONGEST_LAG, Persistence
+from pvcore.pv.forecast.copula import LONGEST_LAG, Autocorrelation
 from pvcore.pv.stamps import HOUR, TICK, ticks
 
 MOST_FACTORS = 8
@@ -46,7 +46,7 @@ class Coupling:
     """A plant's score is `loadings` times the factors, plus a part of its own."""
 
     loadings: Floats  # plants × factors; two rows' product is those plants' correlation
-    persistence: Persistence  # of each factor
+    autocorrelation: Autocorrelation  # of each factor
 
     @classmethod
     def fit(cls, errors: Sequence[Errors]) -> "Coupling":
@@ -58,7 +58,7 @@ class Coupling:
             own, weight, score = each.sampled(step)
             places = np.searchsorted(marks, own)
             scores[plant, places], weights[plant, places] = score, weight
-        return cls(_loadings(scores, weights), _persistence(scores, weights, marks, step))
+        return cls(_loadings(scores, weights), _autocorrelation(scores, weights, marks, step))
 
     @property
     def own(self) -> Floats:
@@ -114,9 +114,9 @@ def _with_all(series: np.ndarray, values: Floats) -> Floats:
     return (series @ (series.T @ flat)).reshape(values.shape)
 
 
-def _persistence(
+def _autocorrelation(
     scores: np.ndarray, weights: np.ndarray, marks: np.ndarray, step: pd.Timedelta
-) -> Persistence:
+) -> Autocorrelation:
     """That of the plants' mean error, in which what they share outweighs the rest."""
     sums = weights.sum(axis=0)
     # A hole longer than any lag is cut short.
@@ -124,4 +124,4 @@ def _persistence(
     places = np.cumsum(gaps)
     means, widths = np.full((2, places.max(initial=0) + 1), np.nan)
     means[places], widths[places] = scores.sum(axis=0) / sums, sums
-    return Persistence.fit(means, widths, step / HOUR)
+    return Autocorrelation.fit(means, widths, step / HOUR)

@@ -28,7 +28,7 @@ class FleetScenarios:
         marks, mark = np.unique(np.concatenate(moments), return_inverse=True)
         lasting = np.bincount(mark, np.concatenate([each.lasting for each in copulas]))
         hours = marks * FACTOR_HOURS
-        self._factors = Copula(self.coupling.persistence, hours, lasting / np.bincount(mark))
+        self._factors = Copula(self.coupling.autocorrelation, hours, lasting / np.bincount(mark))
         self._marks = [np.searchsorted(marks, each) for each in moments]
 
     def totals(self, n: int, rng: np.random.Generator) -> Floats:

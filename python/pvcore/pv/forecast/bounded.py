@@ -3,16 +3,15 @@
 from functools import cached_property
 
 import numpy as np
-from scipy.special import logit
+from scipy.special import logit, ndtr
 
 from pvcore._arrays import Floats
 from pvcore.learn.distributions.distribution import Distribution, Quantiles
-from pvcore.pv.forecast.levels import level_of
 
 # Normal scores at which the quantile function is tabulated, for moments and for scenarios.
 REACH, SCORE_STEP = 4.0, 0.125
 SCORES = np.arange(-REACH, REACH + SCORE_STEP, SCORE_STEP)
-LOGITS = logit(level_of(SCORES))
+LOGITS = logit(ndtr(SCORES))
 MASSES = np.exp(-(SCORES**2) / 2) / np.exp(-(SCORES**2) / 2).sum()
 
 

@@ -1,9 +1,10 @@
 """How long a plant's errors last: the Gaussian copula that ties a forecast's rows together."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
+from scipy.optimize import nnls
 
 from pvcore._core import plant as core
 
@@ -16,16 +17,15 @@ STEPS_PER_TIMESCALE = 6  # a slow part is held still between steps this fine
 
 
 @dataclass(frozen=True)
-class Persistence:
+class Autocorrelation:
     """Normal scores as a sum of independent parts, each fading at one of the timescales."""
 
     shares: np.ndarray  # of the variance
+    timescales: np.ndarray = field(default_factory=TIMESCALES.copy)  # hours
 
     @classmethod
-    def fit(cls, scores: np.ndarray, widths: np.ndarray, step_hours: float) -> "Persistence":
+    def fit(cls, scores: np.ndarray, widths: np.ndarray, step_hours: float) -> "Autocorrelation":
         """From scores on regular rows, NaN where unknown. Wide rows weigh more, as in a total."""
-        from scipy.optimize import nnls
-
         known = np.isfinite(scores)
         weights = np.where(known, widths, 0)
         count = min(int(LONGEST_LAG / step_hours), len(scores))
@@ -43,18 +43,17 @@ class Persistence:
         shares = days * shares / shares.sum() + USUAL_WEIGHT * USUAL_SHARES
         return cls(shares / shares.sum())
 
-    def seen_at(self, step_hours: float) -> "Persistence":
+    def seen_at(self, step_hours: float) -> "Autocorrelation":
         """With the parts that fade within one step joined, which spares their draws."""
-        quick = step_hours > 3 * TIMESCALES
+        quick = step_hours > 3 * self.timescales
         shares = np.where(quick, 0, self.shares)
         shares[0] += self.shares[quick].sum()
-        return Persistence(shares)
+        return Autocorrelation(shares, self.timescales)
 
     def _check_state(self) -> None:
-        shares = np.asarray(self.shares, float)
-        if shares.shape != TIMESCALES.shape or not (
-            min(shares) >= 0 and np.isclose(sum(shares), 1)
-        ):
+        shares, timescales = self.shares, self.timescales
+        paired = shares.ndim == 1 and shares.shape == timescales.shape and (timescales > 0).all()
+        if not (paired and (shares >= 0).all() and np.isclose(shares.sum(), 1)):
             raise ValueError("the shares of the errors' timescales do not add up to 1")
 
 
@@ -62,12 +61,12 @@ class Persistence:
 class Copula:
     """The errors of a forecast's rows, as correlated standard normal scores."""
 
-    persistence: Persistence
+    autocorrelation: Autocorrelation
     hours: np.ndarray  # when each arises, from any origin; rows within a model's step share one
     lasting: np.ndarray  # the share of each one's variance that never fades
 
     def __getitem__(self, rows: np.ndarray) -> "Copula":
-        return Copula(self.persistence, self.hours[rows], self.lasting[rows])
+        return Copula(self.autocorrelation, self.hours[rows], self.lasting[rows])
 
     def draw(self, n: int, rng: np.random.Generator) -> np.ndarray:
         """Rows × n scores. The hours must rise."""
@@ -83,7 +82,8 @@ class Copula:
     @cached_property
     def _steps(self) -> np.ndarray:
         """Parts × rows of both terms in x[t] = kept[t] · x[t - 1] + gains[t] · shock."""
-        shares, timescales = self.persistence.shares[:, None], TIMESCALES[:, None]
+        shares = self.autocorrelation.shares[:, None]
+        timescales = self.autocorrelation.timescales[:, None]
         moves = np.diff(self.hours // (timescales / STEPS_PER_TIMESCALE), prepend=-np.inf) > 0
         moved = np.maximum.accumulate(np.where(moves, self.hours, -np.inf), axis=1)
         gaps = np.diff(moved, prepend=-np.inf) / timescales

@@ -1,30 +1,29 @@
 """A forecast drawn as a fan chart."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pandas as pd
 from matplotlib import dates
 from matplotlib.axes import Axes
 
+from pvcore.pv.resampling.periods import Timeline
 from pvcore.pv.stamps import ticks
 
-if TYPE_CHECKING:
-    from pvcore.pv.forecast.forecast import Forecast
-
 COLOUR = "#d9730d"
+FAN_LEVELS = [0.05, 0.25, 0.5, 0.75, 0.95]
 
 
-def draw_fan(forecast: "Forecast", actual: pd.Series | None, ax: Axes | None) -> Axes:
-    """Power is drawn at mid-interval and energy as steps, on the site's clock."""
+def draw_fan(
+    timeline: Timeline, quantiles: np.ndarray, unit: str, actual: pd.Series | None, ax: Axes | None
+) -> Axes:
+    """From rows × `FAN_LEVELS`. Power is drawn at mid-interval, and energy as steps."""
     if ax is None:
         from matplotlib import pyplot
 
         ax = pyplot.subplots(figsize=(10, 3.5), layout="constrained")[1]
-    spans, rows, _ = forecast.timeline.distinct
-    values = forecast.quantile([0.05, 0.25, 0.5, 0.75, 0.95]).to_numpy()[rows]
+    spans, rows, _ = timeline.distinct
+    values = quantiles[rows]
     starts, ends = ticks(spans.starts), ticks(spans.ends)
-    is_power = forecast.unit == "kW"
+    is_power = unit == "kW"
     # Lines break where rows are missing.
     breaks = np.flatnonzero(starts[1:] - ends[:-1] > (ends - starts)[1:] // 2) + 1
     times = np.column_stack([spans.middles] if is_power else [starts, ends])
@@ -35,10 +34,10 @@ def draw_fan(forecast: "Forecast", actual: pd.Series | None, ax: Axes | None) ->
     ax.fill_between(x, values[:, 1], values[:, 3], color=COLOUR, alpha=0.35, lw=0, label="50 %")
     ax.plot(x, values[:, 2], color=COLOUR, lw=1.2, label="median")
     if actual is not None:
-        measured = forecast._matched(actual).to_numpy()[rows]
+        measured = actual.to_numpy()[rows]
         ax.plot(spans.middles.view("M8[us]"), measured, ".", color="#222", ms=3, label="actual")
 
-    zone = spans.starts.tz_convert(forecast.timeline.site.tz).tz
+    zone = spans.starts.tz_convert(timeline.site.tz).tz
     locator = dates.AutoDateLocator(tz=zone)
     ax.xaxis.set_major_locator(locator)
     ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator, tz=zone))

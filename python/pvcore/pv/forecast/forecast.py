@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
+from scipy.special import ndtr, ndtri
 
 from pvcore.learn.distributions.distribution import RandomState
 from pvcore.learn.settings import check_count
 from pvcore.pv.forecast.bounded import Bounded
 from pvcore.pv.forecast.copula import Copula
-from pvcore.pv.forecast.levels import level_of, score_of, widened
+from pvcore.pv.forecast.levels import widened
 from pvcore.pv.forecast.scenarios import SCENARIOS, Summands
 from pvcore.pv.forecast.steps import Division, flicker_of, step_of
 from pvcore.pv.resampling.periods import Periods, Timeline, periods_of
@@ -22,7 +23,7 @@ from pvcore.pv.stamps import DAY, MINUTE, TICK, localize
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-SCENARIO_LEVELS = level_of(np.linspace(-2.75, 2.75, 45))
+SCENARIO_LEVELS = ndtr(np.linspace(-2.75, 2.75, 45))
 
 
 class Forecast:
@@ -56,7 +57,7 @@ class Forecast:
         quantiles = np.where(self._known[:, None], quantiles, 0)
         self._distribution = self._in_totals = Bounded(levels, quantiles, top)
         if flicker is not None:
-            self._distribution = Bounded(levels, widened(quantiles, flicker, score_of(levels)), top)
+            self._distribution = Bounded(levels, widened(quantiles, flicker, ndtri(levels)), top)
         self._for_mean = self._distribution
         self._levels, self._quantiles = levels, quantiles
         self._top = top
@@ -235,9 +236,12 @@ class Forecast:
 
     def plot(self, actual: pd.Series | None = None, ax: "Axes | None" = None) -> "Axes":
         """Draw the median with its 50 % and 90 % bands, and `actual` on the same times."""
-        from pvcore.pv.forecast.fan import draw_fan
+        from pvcore.pv.forecast.fan import FAN_LEVELS, draw_fan
 
-        return draw_fan(self, actual, ax)
+        measured = None if actual is None else self._matched(actual)
+        return draw_fan(
+            self.timeline, self.quantile(FAN_LEVELS).to_numpy(), self.unit, measured, ax
+        )
 
     # What audits, scores and fleets build on.
 

@@ -13,9 +13,11 @@ FLICKER = 0.045  # gives hours of a daily model about 90 % coverage, on seven pl
 SMOOTHING_PASSES = 4
 
 
-def flicker_of(parts: np.ndarray, median: np.ndarray, size: float) -> np.ndarray:
+def flicker_of(
+    parts: np.ndarray, median: np.ndarray, size: float, rate: float = FLICKER
+) -> np.ndarray:
     """The kW by which each of so many `parts` of a step strays from its share of that step."""
-    return FLICKER * np.log(np.fmax(parts, 1)) * np.sqrt(np.fmax(median, 0) * size)
+    return rate * np.log(np.fmax(parts, 1)) * np.sqrt(np.fmax(median, 0) * size)
 
 
 def step_of(text: str | pd.Timedelta) -> pd.Timedelta:

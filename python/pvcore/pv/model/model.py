@@ -1,7 +1,6 @@
 """A plant's output, learnt from its weather."""
 
 from dataclasses import replace
-from itertools import pairwise
 from numbers import Integral
 from typing import Any, Self
 
@@ -10,12 +9,11 @@ import pandas as pd
 
 from pvcore._progress import Progress
 from pvcore._threads import one_blas_thread, thread_count
-from pvcore.learn.distributions.distribution import Quantiles
-from pvcore.pv.forecast.copula import Copula, Persistence
+from pvcore.pv.forecast.copula import Autocorrelation, Copula
 from pvcore.pv.forecast.forecast import Forecast
-from pvcore.pv.forecast.levels import LEVELS, MIDDLE, score_of
-from pvcore.pv.model.blend import Blend
-from pvcore.pv.model.learners import NAMES, Learners
+from pvcore.pv.forecast.levels import median_of
+from pvcore.pv.forecast.steps import FLICKER, flicker_of
+from pvcore.pv.model.folds import fit_on_folds
 from pvcore.pv.model.placing import Placement, place_weather
 from pvcore.pv.model.plant import Plant
 from pvcore.pv.quality.history import prepare_history
@@ -29,11 +27,7 @@ from pvcore.pv.solar.sun import Sun, sun_over
 from pvcore.pv.stamps import HOUR, TICK, duration, ticks
 
 FEWEST_DAYS = 3
-FOLDS = 3
-FIRST_FIT = 0.55  # of the days, which no fold holds out
-MOST_HELD_OUT = 365  # days: each season once
-FOLD_EFFORT = 1 / 3
-FLICKER = 0.045  # gives hours of a daily model about 90 % coverage, on seven plants
+MOST_ERRORS = 30_000  # the latest, which bounds the size of a file
 BLOCK_ROWS = 20_000  # predicted at once
 
 SETTINGS = ("site", "label", "random_state", "n_jobs")
@@ -108,41 +102,28 @@ class PlantModel:
         output = plant.shares_of(history.power)[rows]
         measured = ~np.isnan(output)
         rows, features, output = rows[measured], features[measured], output[measured]
-        dates, day = np.unique(features.days, return_inverse=True)
-        if (days := len(dates)) < FEWEST_DAYS:
+        if (days := len(np.unique(features.days))) < FEWEST_DAYS:
             raise ValueError(
                 f"only {days} of the days have both weather and power in daylight, "
                 f"and a fit needs {FEWEST_DAYS}"
             )
 
-        cuts, latitude = _fold_cuts(day), self.site.latitude
-        folds = []
-        for first, stop in pairwise(cuts):
-            learners = Learners.fit(
-                features[:first], output[:first], latitude, FOLD_EFFORT, seed, threads
-            )
-            folds.append(learners.quantiles(features[first:stop], threads))
-            if progress:
-                progress(len(folds), len(cuts))
-        learners = Learners.fit(features, output, latitude, 1.0, seed, threads)
-        held = slice(cuts[0], None)
-        quantiles, cues = np.hstack(folds), features.cues[held]
-        blend = Blend.fit(quantiles, output[held], cues, (days - day[cuts[0]], days))
+        fit = fit_on_folds(features, output, self.site.latitude, seed, threads, progress)
         scores, widths = np.full((2, len(history.power)), np.nan)
-        scores[rows[held]], widths[rows[held]] = _errors(blend.apply(quantiles, cues), output[held])
+        scores[rows], widths[rows] = fit.scores, fit.widths
+        kept = np.flatnonzero(~np.isnan(scores))[-MOST_ERRORS:]
 
         hours = history.step / HOUR
         self.timing_ = history.timing
         self.findings_ = history.findings + survey.findings
         self.plant_ = plant
-        self.learners_ = learners
-        self.blend_ = blend
-        self.persistence_ = Persistence.fit(scores, widths, hours).seen_at(hours)
-        self.errors_ = pd.Series(scores, history.weather.index, np.float32, "score").dropna()
-        self.error_widths_ = widths[rows[held]].astype(np.float32)
+        self.learners_ = fit.learners
+        self.blend_ = fit.blend
+        self.autocorrelation_ = Autocorrelation.fit(scores, widths, hours).seen_at(hours)
+        self.flicker_ = FLICKER
+        self.errors_ = pd.Series(scores[kept], history.weather.index[kept], np.float32, "score")
+        self.error_widths_ = widths[kept].astype(np.float32)
         self.seed_ = seed
-        if progress:
-            progress(len(cuts), len(cuts))
         return self
 
     def predict(self, weather: pd.DataFrame) -> Forecast:
@@ -153,10 +134,12 @@ class PlantModel:
         step = np.searchsorted(steps, middles, "right") - 1
         timeline = Timeline(self.site, placed.index, placed.starts, placed.ends)
         lasting = self.learners_.drift.seasons.lasting_on(placed.sun.dates[step])
-        copula = Copula(self.persistence_, steps[step] / (HOUR // TICK), lasting)
+        copula = Copula(self.autocorrelation_, steps[step] / (HOUR // TICK), lasting)
         top = np.full(len(quantiles), self.site.capacity or np.inf, float)
-        flicker = None if placed.same_step else self._flicker(placed, quantiles[:, MIDDLE])
-        return Forecast(timeline, LEVELS, quantiles, top, copula, self.seed_, flicker=flicker)
+        flicker = None if placed.same_step else self._flicker(placed, median_of(quantiles))
+        return Forecast(
+            timeline, self.learners_.levels, quantiles, top, copula, self.seed_, flicker=flicker
+        )
 
     def predict_physics(self, weather: pd.DataFrame) -> pd.Series:
         """The kW that the fitted physical model alone expects, on the rows of `weather`."""
@@ -190,7 +173,7 @@ class PlantModel:
 
     @property
     def weights_(self) -> pd.Series:
-        return pd.Series(self.blend_.weights, NAMES, name="weight")
+        return pd.Series(self.blend_.weights, self.learners_.names, name="weight")
 
     def _place(self, weather: pd.DataFrame) -> Placement:
         self._require_fitted()
@@ -200,19 +183,17 @@ class PlantModel:
         """Rows × levels in kW, for weather on the model's step; NaN without sun or weather."""
         threads = thread_count(self.n_jobs)
         rows, features = self.plant_.describe(weather, sun)
-        quantiles = np.full((len(sun), len(LEVELS)), np.nan)
+        quantiles = np.full((len(sun), len(self.learners_.levels)), np.nan)
         for first in range(0, len(rows), BLOCK_ROWS):
             block = features[first : first + BLOCK_ROWS]
-            shares = self.blend_.apply(self.learners_.quantiles(block, threads), block.cues)
+            shares = self.blend_.apply(self.learners_.quantiles(block, threads), block)
             quantiles[rows[first : first + BLOCK_ROWS]] = shares * self.physics_.size
         return quantiles
 
     def _flicker(self, placed: Placement, median: np.ndarray) -> np.ndarray:
         """How far rows finer than the step stray from their share of it, unseen in training."""
-        parts = np.fmax(self.timing_.step / (placed.ends - placed.starts), 1)
-        return (
-            FLICKER * np.log(np.asarray(parts)) * np.sqrt(np.fmax(median, 0) * self.physics_.size)
-        )
+        parts = np.asarray(self.timing_.step / (placed.ends - placed.starts))
+        return flicker_of(parts, median, self.physics_.size, self.flicker_)
 
     def _restore(self, placed: Placement, values: np.ndarray) -> np.ndarray:
         """On the caller's rows. Night is 0, with or without weather."""
@@ -250,16 +231,3 @@ def _seed(random_state: int | None) -> int:
             f"random_state must be None or a whole number from 0, not {random_state!r}"
         )
     return int(random_state)
-
-
-def _fold_cuts(day: np.ndarray) -> np.ndarray:
-    """The first row of each forward fold, and the end. Folds hold whole days."""
-    days = day[-1] + 1
-    first = max(np.ceil(FIRST_FIT * days), days - MOST_HELD_OUT)
-    return np.unique(np.searchsorted(day, np.linspace(first, days, FOLDS + 1).round()))
-
-
-def _errors(quantiles: np.ndarray, output: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Where each value fell in its forecast, as a normal score, and that forecast's width."""
-    below = Quantiles(LEVELS, quantiles).prob_below(output)
-    return score_of(np.clip(below, 1e-3, 1 - 1e-3)), quantiles[:, -4] - quantiles[:, 3] + 1e-9

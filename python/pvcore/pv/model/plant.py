@@ -5,7 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from pvcore.pv.model.features import Features, features_of, sunlit_columns
+from pvcore.pv.model.inputs.choice import inputs_for
+from pvcore.pv.model.inputs.context import Context
+from pvcore.pv.model.inputs.features import Features
 from pvcore.pv.quality.changes import Change, to_present
 from pvcore.pv.quality.history import History
 from pvcore.pv.quality.sensor import Sensor, scaled_down
@@ -15,7 +17,7 @@ from pvcore.pv.solar.physics import Physics
 from pvcore.pv.solar.sky import Weather, sky_over
 from pvcore.pv.solar.sun import Sun
 
-CLEAR_LEVEL = 0.97  # the share of rows that yield less than the clear-sky model says
+CLEAR_QUANTILE = 0.97  # the share of rows that yield less than the clear-sky model says
 
 
 @dataclass
@@ -23,7 +25,7 @@ class Plant:
     """The plant as it is at the end of its history."""
 
     columns: list[str]  # of the weather
-    sunlit: list[str]
+    inputs: list[str]  # by their names in `inputs.definitions`
     sensor: Sensor
     physics: Physics
     clear_physics: Physics  # fitted to the best days; it needs no weather, so no forecast bends it
@@ -33,9 +35,9 @@ class Plant:
     def fit(cls, history: History, survey: Survey) -> "Plant":
         sun, weather = history.sun, survey.weather
         present = history.power.to_numpy() * to_present(sun.starts, survey.changes)
-        clear = fit_to_sky(sun.site, sky_over({}, sun), present, False, CLEAR_LEVEL)
-        sunlit = sunlit_columns(weather, sun)
-        return cls(list(weather), sunlit, survey.sensor, survey.physics, clear, survey.changes)
+        clear = fit_to_sky(sun.site, sky_over({}, sun), present, False, CLEAR_QUANTILE)
+        inputs = inputs_for(weather, sun)
+        return cls(list(weather), inputs, survey.sensor, survey.physics, clear, survey.changes)
 
     def shares_of(self, power: pd.Series) -> np.ndarray:
         """Past output as shares of the size, had the plant always been as it is now."""
@@ -54,15 +56,8 @@ class Plant:
         )
         blank = np.isnan([*weather.values()]).all(axis=0) & bool(weather)
         rows = np.flatnonzero(~(sun.night | blank | np.isnan(expected)))
-        return rows, features_of(weather, sun, expected, clear, self.sunlit, rows)
+        return rows, Features.of(self.inputs, Context(weather, sun, expected, clear), rows)
 
     def _sound(self, weather: Weather, sun: Sun) -> Weather:
         weather = {name: weather[name] for name in self.columns}
         return scaled_down(weather, self.sensor.gains(weather, sun))
-
-    def _check_state(self) -> None:
-        parts = [self.sensor, self.physics, self.clear_physics, *self.changes]
-        if list(map(type, parts)) != [Sensor, Physics, Physics, *[Change] * len(self.changes)]:
-            raise ValueError("the model's physics is malformed")
-        if not all(isinstance(name, str) for name in [*self.columns, *self.sunlit]):
-            raise ValueError("the names of the model's weather columns are not text")

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import ndtri
 
-from pvcore.pv.forecast.levels import LEVELS, MIDDLE, SCORES
+from pvcore.pv.forecast.levels import median_of
 
 YEAR = 365
 # Further deviations, for each day away from a season seen: as shares of the output, and of the
@@ -15,8 +16,7 @@ OF_OUTPUT, OF_DEVIATION = 0.0005, 0.006
 OF_LOW_SUN = 0.35
 LASTING = 0.3  # the share of the variance that holds for a whole season, far from any seen
 LASTING_DAYS = 40  # away from a season seen, at which half of that is reached
-TILT = np.radians(23.44)  # of the Earth's axis
-TAIL = np.searchsorted(LEVELS, 0.95)
+OBLIQUITY = np.radians(23.44)  # of the Earth's axis
 
 
 @dataclass(frozen=True)
@@ -31,17 +31,19 @@ class Seasons:
     @classmethod
     def fit(cls, days: np.ndarray, latitude: float) -> "Seasons":
         seen = np.bincount(_day_of_year(days), minlength=YEAR) > 0
-        gaps = days_from(seen)
-        declination = -TILT * np.cos(2 * np.pi * (np.arange(YEAR) + 10) / YEAR)
+        gaps = _days_from(seen)
+        declination = -OBLIQUITY * np.cos(2 * np.pi * (np.arange(YEAR) + 10) / YEAR)
         noon = np.maximum(np.cos(np.radians(latitude) - declination), 0.02)
         lower = np.log(noon[seen].min() / noon).clip(0, 1)
         lasting = LASTING * gaps / (gaps + LASTING_DAYS)
         return cls(OF_OUTPUT * gaps, OF_DEVIATION * gaps, OF_LOW_SUN * lower, lasting)
 
-    def doubt(self, days: np.ndarray, quantiles: np.ndarray, clear: np.ndarray) -> np.ndarray:
+    def deviation(
+        self, days: np.ndarray, quantiles: np.ndarray, levels: np.ndarray, clear: np.ndarray
+    ) -> np.ndarray:
         """The further deviation of rows with these quantiles, and this output under a clear sky."""
-        day, median = _day_of_year(days), quantiles[..., MIDDLE]
-        deviation = (quantiles[..., TAIL] - quantiles[..., -1 - TAIL]) / (2 * SCORES[TAIL])
+        day, median, tail = _day_of_year(days), median_of(quantiles), np.searchsorted(levels, 0.95)
+        deviation = (quantiles[:, tail] - quantiles[:, -1 - tail]) / (2 * ndtri(levels[tail]))
         # An unseen season's dull hours may surprise as much as its bright ones.
         variance = (self.of_output[day] * (median + clear) / 2) ** 2
         variance += (self.of_deviation[day] * deviation) ** 2
@@ -57,7 +59,7 @@ class Seasons:
             raise ValueError("the model's doubts about the seasons are malformed")
 
 
-def days_from(seen: np.ndarray) -> np.ndarray:
+def _days_from(seen: np.ndarray) -> np.ndarray:
     """For each day of the year, how far it lies from the nearest of those `seen`."""
     marks, days = np.flatnonzero(np.tile(seen, 3)) - YEAR, np.arange(YEAR)
     after = np.searchsorted(marks, days)

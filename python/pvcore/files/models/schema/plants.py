@@ -1,6 +1,6 @@
 """Plant models."""
 
-from pvcore.files.models.fields import ABSENT, Field, Record, parameters
+from pvcore.files.models.fields import ABSENT, Field, Record
 
 RECORDS = [
     Record(
@@ -18,7 +18,8 @@ RECORDS = [
             Field("plant", "Plant", "The physical model, and the learners' inputs"),
             Field("learners", "Learners", "What corrects the physical model"),
             Field("blend", "Blend", "How the learners are joined and calibrated"),
-            Field("persistence", "Persistence", "How long errors last"),
+            Field("autocorrelation", "Autocorrelation", "How long errors last"),
+            Field("flicker", "number", "Sets how far rows finer than the step stray", 0.045),
             Field("errors", "Series", "The forward folds' errors as normal scores, by time"),
             Field("error_widths", "array", "The width of each of those forecasts"),
             Field("seed", "integer", "Of the scenarios"),
@@ -50,21 +51,97 @@ RECORDS = [
     Record(
         "Plant",
         "pv.model.plant.Plant",
-        parameters("columns", "sunlit", "sensor", "physics", "clear_physics", "changes"),
+        [
+            Field("columns", "list of text", "The weather that the model needs"),
+            Field("inputs", "list of text", "The named inputs that are worked out from it"),
+            Field("sensor", "Sensor", "How its `ghi` reads"),
+            Field("physics", "Physics", "Fitted to the weather"),
+            Field("clear_physics", "Physics", "Fitted to a clear sky and the best hours"),
+            Field("changes", "list of Change", "Of the capacity, in the history"),
+        ],
     ),
     Record(
         "Learners",
         "pv.model.learners.Learners",
-        parameters("mix", "bounds", "record", "brightest", "drift", "forests", "networks"),
+        [
+            Field("levels", "array", "Of the quantiles"),
+            Field("baseline", "Baseline", "What the learners start from"),
+            Field("ranges", "InputRanges", "Of their inputs"),
+            Field("members", "list of Learner", "The learners"),
+            Field("drift", "Drift", "Of the yield"),
+            Field("record", "number", "About the highest output, as a share of the DC capacity"),
+            Field("record_scale", "number", "The highest scale in training"),
+        ],
     ),
-    Record("Blend", "pv.model.blend.Blend", parameters("weights", "cue_scaling", "stretches")),
     Record(
-        "Drift", "pv.model.drift.Drift", parameters("last_day", "last_level", "spread", "seasons")
+        "Baseline",
+        "pv.model.learners.Baseline",
+        [
+            Field("terms", "list of text", "Named inputs that each estimate the output"),
+            Field("weights", "array", "Of the terms"),
+            Field("scale_floor", "number", "With `clear_power`, the scale of the learners' target"),
+        ],
+    ),
+    Record(
+        "InputRanges",
+        "pv.model.learners.InputRanges",
+        [
+            Field("names", "list of text", "Named inputs"),
+            Field("bounds", "array", "The lowest value of each, that for a gap, and the highest"),
+            Field("skewed", "array", "Whether the cube root of its excess over the lowest is used"),
+        ],
+    ),
+    Record(
+        "Learner",
+        "pv.model.learners.Learner",
+        [
+            Field("name", "text", "As `weights_` shows it"),
+            Field("inputs", "list of text", "The named inputs that it sees, in order"),
+            Field("model", "Trees | Networks", "From those to quantiles of its target"),
+            Field("baseline_share", "number", "Of the baseline, added to its target times scale"),
+            Field("drift_share", "number", "Of the drift that it follows"),
+            Field("record_discount", "number", "The share taken off an excess over the record"),
+        ],
+    ),
+    Record(
+        "Blend",
+        "pv.model.blend.Blend",
+        [
+            Field("levels", "array", "Of the quantiles"),
+            Field("weights", "array", "Of the learners"),
+            Field("conditions", "list of text", "The named inputs that the width follows"),
+            Field("scaling", "array", "The lowest, mean, highest and deviation of each"),
+            Field("stretches", "array", "(1 + conditions) × levels: the stretch's logarithm"),
+            Field("most_stretch", "number", "Of that logarithm, either way"),
+        ],
+    ),
+    Record(
+        "Drift",
+        "pv.model.drift.Drift",
+        [
+            Field("last_day", "number", "Of the history, counted from 1970"),
+            Field("last_yield", "number", "The logarithm of that day's yield over the usual one"),
+            Field("spread", "number", "The deviation of that logarithm in the history"),
+            Field("memory", "number", "Days in which it fades by a factor of e"),
+            Field("seasons", "Seasons", "What is unsure in seasons that the history lacks"),
+        ],
     ),
     Record(
         "Seasons",
         "pv.model.seasons.Seasons",
-        parameters("of_output", "of_deviation", "of_root", "lasting"),
+        [
+            Field("of_output", "array", "By day of the year: a further deviation, over the output"),
+            Field("of_deviation", "array", "Another, over the learner's own deviation"),
+            Field("of_root", "array", "Another, over the root of the output"),
+            Field("lasting", "array", "The share of the variance that holds for the whole season"),
+        ],
     ),
-    Record("Persistence", "pv.forecast.copula.Persistence", parameters("shares")),
+    Record(
+        "Autocorrelation",
+        "pv.forecast.copula.Autocorrelation",
+        [
+            Field("shares", "array", "Each part's share of the errors' variance"),
+            Field("timescales", "array", "Hours in which each part fades by a factor of e"),
+        ],
+    ),
 ]

@@ -1,0 +1,1 @@
+"""What the learners are told of each interval, by name."""
