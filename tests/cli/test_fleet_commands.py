@@ -102,6 +102,23 @@ def test_allocation_reads_units_and_names_and_reports(cli, here):
     assert "&lt;b&gt;Barn" in page and "<b>" not in page and "Demand met" in page
 
 
+def test_a_period_is_settled_from_the_meters_without_models(cli, here):
+    shutil.rmtree("models")
+    powers = town(2, 8)[1].set_axis(["../school", "<b>barn</b>"], axis=1)
+    (powers * 1000).add_suffix(" (Wh)").to_csv("meters.csv")
+    (here / "costs.csv").write_text(
+        "from,to,Price (€/MWh)\n../School,shop,100\n<b>Barn</b>,shop,300"
+    )
+    school, barn = powers.loc["2024-05-03"].to_numpy().T
+    received = school.clip(max=4), (4 - school).clip(0, barn)
+    for source in ([], ["meters.csv"]):
+        terms = "--demand", "shop=4", "--costs", "costs.csv", "--totals", "bills.csv"
+        rows = table(cli(*ALLOCATE[:3], *source, "--metered", "--period", "2024-05-03", *terms))
+        assert_allclose(rows["received_kwh"], sum(received), atol=1e-6)
+        bill = pd.read_csv("bills.csv").loc[0, "cost"]
+        assert bill == pytest.approx(0.1 * received[0].sum() + 0.3 * received[1].sum())
+
+
 def test_tariffs_may_change_with_the_hour(cli, here):
     lines = [
         f"{hour},{plant},shop,{price}"
@@ -138,6 +155,7 @@ def test_mistakes_in_the_table_are_named(cli, here, plants, message):
         ((*ALLOCATE, "--demand", "a=1", "--costs", "absent.csv"), "no file"),
         ((*ALLOCATE, "--demand", "a=1", "--costs", "1", "--unit", "kWh"), "steady power"),
         ((*ALLOCATE, "--demand", "barn.csv", "--costs", "1"), "--unit"),
+        ((*ALLOCATE, "--demand", "a=1", "--costs", "1", "--period", "2024"), "give --metered"),
         ((*ALLOCATE, "--demand", "5", "--costs", "1"), "name"),
         ((*ALLOCATE, "--demand", "shop=1", "--costs", "costs.csv"), "demand lacks '$Pool$'"),
     ],

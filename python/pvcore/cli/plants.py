@@ -121,19 +121,19 @@ class Reader:
         """The weather and the power."""
         *exports, last = paths
         if not exports:
-            both = self._production(paths, options, self.inputs)
+            both = self.production(paths, options, self.inputs)
         else:
-            both, weather = self._production(exports, options, None), self.weather([last])
+            both, weather = self.production(exports, options, None), self.weather([last])
             if len(exports) == 1 or not set(weather) <= set(both):
                 return weather, both["power"]
             self.notes("Several of the files hold the weather, so all are read as one.")
-            both = self._production(paths, options, self.inputs)
+            both = self.production(paths, options, self.inputs)
         weather = both.drop(columns=["power", "energy"])
         if weather.columns.empty:
             raise ValueError(f"{last} has no weather; give a weather file after it")
         return weather, both["power"]
 
-    def _production(
+    def production(
         self, paths: list[Path], options: ProductionOptions, inputs: dict[str, str] | None
     ) -> "pd.DataFrame":
         settings = asdict(options)

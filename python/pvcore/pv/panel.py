@@ -64,7 +64,14 @@ class Panel:
     def from_cec(cls, name: str) -> Self:
         """A module of pvlib's CEC table, with the paper's curve scaled to its rated voltage.
 
-        Letter case, spaces and punctuation in the name do not matter.
+        Parameters
+        ----------
+        name
+            Such as "Sharp NU-U180FC". Letter case, spaces and punctuation do not matter.
+
+        Returns
+        -------
+        Panel
         """
         modules = _cec_modules()
         if name not in modules.index:
@@ -76,7 +83,21 @@ class Panel:
     def from_datasheet(
         cls, irradiance: ArrayLike, voc: ArrayLike, vmp: ArrayLike, imp: float, gamma: float
     ) -> Self:
-        """Fit the power law and the mean ratio to voltages read at several irradiances (W/m²)."""
+        """A module whose power law and voltage ratio are fitted to its data sheet's curves.
+
+        Parameters
+        ----------
+        irradiance
+            Two or more levels, in W/m².
+        voc, vmp
+            The open-circuit voltage, and that at maximum power, at each level and 25 °C, in V.
+        imp, gamma
+            As for `Panel`: in A, and in %/K.
+
+        Returns
+        -------
+        Panel
+        """
         light, open_circuit, at_maximum = (np.asarray(v, float) for v in (irradiance, voc, vmp))
         if not light.shape == open_circuit.shape == at_maximum.shape or len(np.unique(light)) < 2:
             raise ValueError("voc and vmp need a value each at two or more different irradiances")
@@ -89,14 +110,35 @@ class Panel:
         return cls(float(np.exp(intercept)), imp, gamma, exponent, ratio)
 
     def open_circuit_voltage(self, irradiance: ArrayLike) -> Any:
-        """In V at 25 °C, for an irradiance in W/m²."""
+        """The voltage of the module with no load, at 25 °C.
+
+        Parameters
+        ----------
+        irradiance
+            On the module, in W/m².
+
+        Returns
+        -------
+        float, numpy.ndarray or pandas.Series
+            In V, in the form of `irradiance`.
+        """
         _require("irradiance", irradiance, _DARKEST, _BRIGHTEST, "W/m²")
         return self.voc * (np.maximum(irradiance, 0, dtype=float) / 1000) ** self.voc_exponent
 
     def power(self, irradiance: ArrayLike, temperature: ArrayLike) -> Any:
-        """In W, for an irradiance in W/m² and a temperature in °C. NaN marks a gap, and stays.
+        """The module's output at its maximum power point.
 
-        Two pandas Series are matched by label.
+        Parameters
+        ----------
+        irradiance
+            On the module, in W/m².
+        temperature
+            Of its cells, in °C. Two pandas Series are matched by label.
+
+        Returns
+        -------
+        float, numpy.ndarray or pandas.Series
+            In W, in the form of the inputs; NaN where either is.
         """
         both = irradiance, temperature
         labelled: list[Any] = [x for x in both if isinstance(x, pd.Series | pd.DataFrame)]
@@ -115,10 +157,22 @@ class Panel:
     def daily(
         self, radiation: pd.Series, temperature: pd.Series | float, latitude: float
     ) -> pd.DataFrame:
-        """From each day's radiation in MJ/m², indexed by date, and its temperature in °C.
+        """The output of a level module, from each day's weather.
 
-        The columns are `day_length` (h), `irradiance` (W/m²), `voc` (V) and `power` (W), which are
-        means over the hours of daylight, and `energy` (kWh).
+        Parameters
+        ----------
+        radiation
+            Each day's global horizontal irradiation in MJ/m², indexed by date.
+        temperature
+            In °C: a Series by date, or one value for all days.
+        latitude
+            Degrees north.
+
+        Returns
+        -------
+        pandas.DataFrame
+            The columns `day_length` (h); `irradiance` (W/m²), `voc` (V) and `power` (W), which are
+            means over the hours of daylight; and `energy` (kWh).
         """
         if not isinstance(getattr(radiation, "index", None), pd.DatetimeIndex):
             raise ValueError("radiation must be a pandas Series indexed by date")

@@ -10,6 +10,7 @@ import pandas as pd
 
 from pvcore._arrays import Floats
 from pvcore._progress import Progress
+from pvcore._words import counted
 from pvcore.learn.distributions.levels import check_levels
 from pvcore.pv.fleets.market import Market
 from pvcore.transport.batch import solve_many
@@ -23,18 +24,38 @@ ROUNDING = 1e-9  # of a demand; a smaller shortfall is none
 
 @dataclass(frozen=True, repr=False)
 class Allocation:
-    """Amounts are the kWh of each interval, and means over the scenarios.
+    """Who gets what of a fleet's output. Amounts are the kWh of each interval.
 
-    An interval without weather or demand is NaN, and is left out of the sums over the period.
+    For a forecast they are means over its scenarios; metered output is one scenario. An interval
+    whose output or demand is not known is NaN, and is left out of the sums over the period.
+
+    Attributes
+    ----------
+    demand, shortfall
+        Times × consumers: what each needs, and the part of it that is not met.
+    flows
+        Times × (plant, consumer).
+    surplus
+        Times × plants: what nobody takes.
+    shortfall_probability
+        Times × consumers: that any of the demand is not met, from 0 to 1.
+    payments
+        Times × consumers: the cost of what each receives, in the currency of the costs.
+    earnings
+        Times × plants: the cost of what each delivers.
+    scenarios
+        Times × (quantity, scenario): the whole fleet's production, delivered, surplus, shortfall
+        and cost.
     """
 
-    demand: pd.DataFrame  # times × consumers
-    flows: pd.DataFrame  # times × (plant, consumer)
-    surplus: pd.DataFrame  # times × plants
-    shortfall: pd.DataFrame  # times × consumers
-    shortfall_probability: pd.DataFrame  # times × consumers
-    payments: pd.DataFrame  # times × consumers: the cost of what each receives
-    scenarios: pd.DataFrame  # times × (quantity, scenario), for the whole fleet
+    demand: pd.DataFrame
+    flows: pd.DataFrame
+    surplus: pd.DataFrame
+    shortfall: pd.DataFrame
+    shortfall_probability: pd.DataFrame
+    payments: pd.DataFrame
+    earnings: pd.DataFrame
+    scenarios: pd.DataFrame
 
     @property
     def cost(self) -> pd.DataFrame:
@@ -49,7 +70,19 @@ class Allocation:
         return pd.DataFrame(sums.reshape(len(plants), -1), plants, consumers)
 
     def summary(self, level: float = 0.9) -> pd.DataFrame:
-        """The period's production, delivered, surplus, shortfall and cost, with their intervals."""
+        """The period's totals for the whole fleet.
+
+        Parameters
+        ----------
+        level
+            The share of the scenarios that lie between `lower` and `upper`.
+
+        Returns
+        -------
+        pandas.DataFrame
+            The mean, lower, median and upper of production, delivered, surplus and shortfall, in
+            kWh, and of the cost.
+        """
         levels = (1 + check_levels(level) * np.array([-1, 0, 1])) / 2
         sums = np.array([self.scenarios[name].sum() for name in QUANTITIES])
         values = np.column_stack([sums.mean(axis=1), np.quantile(sums, levels, axis=1).T])
@@ -57,14 +90,37 @@ class Allocation:
         return pd.DataFrame(values, names, ["mean", "lower", "median", "upper"])
 
     def by_consumer(self) -> pd.DataFrame:
-        """Over the period: demand, what is received and what is not, in kWh, and the cost."""
+        """The period's totals for each consumer.
+
+        Returns
+        -------
+        pandas.DataFrame
+            The columns demand, received and shortfall, in kWh, and cost.
+        """
         demand, shortfall = self.demand.sum(), self.shortfall.sum()
         columns = {"demand": demand, "received": self.plan.sum(), "shortfall": shortfall}
         return pd.DataFrame(columns | {"cost": self.payments.sum()})
 
+    def by_plant(self) -> pd.DataFrame:
+        """The period's totals for each plant.
+
+        Returns
+        -------
+        pandas.DataFrame
+            The columns production, delivered and surplus, in kWh, and earnings: the cost of what it
+            delivers.
+        """
+        delivered, surplus = self.plan.sum(axis=1), self.surplus.sum()
+        columns = {"production": delivered + surplus, "delivered": delivered, "surplus": surplus}
+        return pd.DataFrame(columns | {"earnings": self.earnings.sum()})
+
     def __repr__(self) -> str:
-        sizes = f"{self.surplus.shape[1]:,} plants to {self.demand.shape[1]:,} consumers"
-        return f"Allocation of {sizes} in {self._known.sum():,} intervals, in kWh\n{self.summary()}"
+        plants, consumers = self.surplus.shape[1], self.demand.shape[1]
+        sizes = f"{counted(plants, 'plant')} to {counted(consumers, 'consumer')}"
+        totals = self.summary() if self.cost.shape[1] > 1 else self.summary()["mean"].to_string()
+        return (
+            f"Allocation of {sizes} in {counted(self._known.sum(), 'interval')}, in kWh\n{totals}"
+        )
 
     @property
     def _known(self) -> np.ndarray:
@@ -73,15 +129,18 @@ class Allocation:
 
 def allocate(
     market: Market,
-    has_weather: np.ndarray,
+    lacking: dict[str, np.ndarray],
     supplies: Iterator[tuple[slice, Floats]],
     n: int,
     ties: Any,
     n_jobs: int | None,
     progress: Progress,
 ) -> Allocation:
-    """`supplies` gives the n scenarios in batches, as plants × intervals × scenarios of kW."""
-    known = _known(market, has_weather)
+    """`supplies` gives the n scenarios in batches, as plants × intervals × scenarios of kW.
+
+    `lacking` marks the intervals whose supply is not known, by the reason.
+    """
+    known = _known(lacking | {"some demand is not given": np.isnan(market.demand).any(axis=1)})
     tally, rows = _Tally(market, n), np.flatnonzero(known)
     for columns, power in supplies:
         lit = power.max(axis=(0, 2))[rows] > 0
@@ -94,15 +153,14 @@ def allocate(
             energy = power[:, block].transpose(1, 2, 0) * market.hours[block, None, None]
             tally.add_day(block, columns, energy, ties, n_jobs)
             if progress:
-                progress(columns.start + power.shape[2] * (first + len(block)) // len(day), n)
+                done = columns.start * len(day) + power.shape[2] * (first + len(block))
+                progress(done, n * len(day))
     return tally.result(known)
 
 
-def _known(market: Market, has_weather: np.ndarray) -> np.ndarray:
-    has_demand = ~np.isnan(market.demand).any(axis=1)
-    known = has_weather & has_demand
-    lacking = {"some plant lacks weather": has_weather, "some demand is not given": has_demand}
-    why = " and ".join(f"{x} in {(~has).sum():,}" for x, has in lacking.items() if not has.all())
+def _known(lacking: dict[str, np.ndarray]) -> np.ndarray:
+    known = ~np.any(list(lacking.values()), axis=0)
+    why = " and ".join(f"{x} in {gaps.sum():,}" for x, gaps in lacking.items() if gaps.any())
     if not known.any():
         raise ValueError(f"none of the {len(known):,} intervals can be allocated: {why}")
     if why:
@@ -123,7 +181,8 @@ class _Tally:
             )
         self.market, self.n = market, n
         self.demand = market.demand * market.hours[:, None]
-        self.flows, self.surplus = np.zeros((times, *routes)), np.zeros((times, routes[0]))
+        self.flows = np.zeros((times, *routes))
+        self.surplus, self.earnings = np.zeros((2, times, routes[0]))
         self.shortfall, self.short, self.payments = np.zeros((3, times, routes[1]))
         self.scenarios = np.zeros((times, len(QUANTITIES), n))
         self.spill_cost = _spill_cost(market.tariffs)
@@ -151,8 +210,9 @@ class _Tally:
         self.surplus[rows] += kept.sum(axis=1) + plans[..., -1]
         self.shortfall[rows] += shortfall.sum(axis=1)
         self.short[rows] += (shortfall > ROUNDING * demand).sum(axis=1)
-        prices = np.where(plans > 0, costs[:, 0], 0)
-        self.payments[rows] += np.einsum("tpc,tpc->tc", plans, prices)[:, :-1]
+        paid = (plans * np.where(plans > 0, costs[:, 0], 0))[..., :-1]
+        self.payments[rows] += paid.sum(axis=1)
+        self.earnings[rows] += paid.sum(axis=2)
         cost = solved.cost - spilt * self.spill_cost
         sums = production, production - surplus, surplus, shortfall.sum(axis=2), cost
         self.scenarios[rows, :, columns] = np.stack(sums, axis=1)
@@ -174,6 +234,7 @@ class _Tally:
             table(self.shortfall, consumers),
             table(self.short, consumers),
             table(self.payments, consumers),
+            table(self.earnings, plants),
             table(
                 self.scenarios,
                 pd.MultiIndex.from_product([QUANTITIES, range(self.n)], names=names),

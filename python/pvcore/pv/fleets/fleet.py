@@ -6,14 +6,19 @@ from collections.abc import Hashable, Mapping
 from functools import partial
 from typing import Any, Self, TypeAlias
 
+import numpy as np
 import pandas as pd
 
 from pvcore._progress import Progress
 from pvcore._threads import thread_count
+from pvcore.pv.fleets.allocation import Allocation, allocate
 from pvcore.pv.fleets.forecast import FleetForecast
+from pvcore.pv.fleets.market import read_market
 from pvcore.pv.fleets.members import Member
+from pvcore.pv.fleets.metered import read_metered
 from pvcore.pv.fleets.workers import failures_in_words, run_each
 from pvcore.pv.model.model import PlantModel
+from pvcore.transport.labels import listed
 
 Tables: TypeAlias = Mapping[Any, Any] | pd.DataFrame
 
@@ -52,8 +57,19 @@ class Fleet:
     def fit(self, weathers: Tables, powers: Tables, progress: Progress = None) -> Self:
         """Fit every plant. One that fails is named in a warning, and the others are kept.
 
-        `weathers` is a dict of tables by name, or one table for all plants. `powers`, in kW, is
-        a dict of Series by name, or a table with a column for each plant.
+        Parameters
+        ----------
+        weathers
+            A dict of tables by name, or one table for all plants, as for `PlantModel.fit`.
+        powers
+            In kW: a dict of Series by name, or a table with a column for each plant.
+        progress
+            Is called with the number of plants done, and their total.
+
+        Returns
+        -------
+        Fleet
+            This one, fitted.
         """
         weathers, powers = weathers_by_name(self, weathers), by_name(powers, "powers")
         given, failures = dict(self.models), {}
@@ -69,7 +85,18 @@ class Fleet:
         return self
 
     def predict(self, weathers: Tables, progress: Progress = None) -> FleetForecast:
-        """Each plant's forecast, and their total. `weathers` is as for `fit`."""
+        """Forecast each plant, and their total.
+
+        Parameters
+        ----------
+        weathers, progress
+            As for `fit`.
+
+        Returns
+        -------
+        FleetForecast
+            In kW.
+        """
         weathers = weathers_by_name(self, weathers)
         models = fitted_models(self)
         tasks = ((name, partial(_predict, x, weathers.get(name))) for name, x in models.items())
@@ -82,8 +109,57 @@ class Fleet:
             dict(self.failures_) | failures,
         )
 
+    def allocate(
+        self,
+        powers: Tables,
+        demand: Any,
+        cost: Any,
+        *,
+        period: str | None = None,
+        ties: str = "even",
+        progress: Progress = None,
+    ) -> Allocation:
+        """Share metered output among consumers at least cost, to settle a past period.
+
+        The fleet need not be fitted: its models give each plant's site, and what its stamps mark.
+
+        Parameters
+        ----------
+        powers
+            The metered output in kW, as for `fit`. A Series named "energy" holds kWh a row.
+        demand, cost, ties, progress
+            As for `FleetForecast.allocate`: demand is in kW, and costs are per kWh.
+        period
+            The local month, day or year to settle, such as "2024-06". By default, the span of the
+            demand if it has times, and otherwise that of the output.
+
+        Returns
+        -------
+        Allocation
+            In kWh, at the longest step of any plant or of the demand.
+        """
+        models = dict(self.models)
+        timeline, label, power = read_metered(models, by_name(powers, "powers"), demand, period)
+        market = read_market(timeline, label, self.models.index, demand, cost)
+        gaps = np.isnan(power)
+        names = listed(self.models.index[gaps.any(axis=1)].tolist())
+        lacking = {f"the output of {names} is not known": gaps.any(axis=0)}
+        supplies = iter([(slice(0, 1), np.nan_to_num(power)[..., None])])
+        return allocate(market, lacking, supplies, 1, ties, self.n_jobs, progress)
+
     def without(self, *names: Hashable) -> "Fleet":
-        """The fleet less these plants, with the others' fits."""
+        """Leave plants out.
+
+        Parameters
+        ----------
+        *names
+            The plants to leave out.
+
+        Returns
+        -------
+        Fleet
+            A new one, with the others' fits.
+        """
         if unknown := [name for name in names if name not in self.models.index]:
             raise ValueError(f"the fleet has no plant {unknown[0]!r}")
         rest = Fleet(self.models.drop(list(names)), n_jobs=self.n_jobs)

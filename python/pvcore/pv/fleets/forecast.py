@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterator, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,8 @@ from pvcore._arrays import Floats
 from pvcore._progress import Progress
 from pvcore.learn.distributions.distribution import RandomState
 from pvcore.learn.settings import check_count
+from pvcore.pv.fleets.allocation import Allocation, allocate
+from pvcore.pv.fleets.market import read_market
 from pvcore.pv.fleets.members import Member, covers, shared_timeline
 from pvcore.pv.fleets.scenarios import FleetScenarios
 from pvcore.pv.fleets.workers import failures_in_words
@@ -18,15 +20,17 @@ from pvcore.pv.forecast.forecast import Forecast
 from pvcore.pv.forecast.scenarios import SCENARIOS
 from pvcore.pv.resampling.periods import Timeline
 
-if TYPE_CHECKING:
-    from pvcore.pv.fleets.allocation import Allocation
-
 
 class FleetForecast(Mapping[Hashable, Forecast]):
     """Each plant's `Forecast` by name, their `total`, and its allocation to consumers.
 
-    `Fleet.predict` makes one. `failures` says why any plant has no forecast. There is then no
-    total either: leave the plant out by name, with `Fleet.without`.
+    `Fleet.predict` makes one.
+
+    Attributes
+    ----------
+    failures
+        Why any plant has no forecast, by name. There is then no total either: leave the plant out
+        with `Fleet.without`.
     """
 
     def __init__(
@@ -59,7 +63,20 @@ class FleetForecast(Mapping[Hashable, Forecast]):
         return Forecast.from_scenarios(timeline, totals, scenarios.tops.sum(), "kW", flicker)
 
     def sample(self, n: int, random_state: RandomState = None) -> pd.DataFrame:
-        """Times × (plant, scenario) of kW, on the total's rows: what `allocate` shares out."""
+        """Draw scenarios of every plant's output together: what `allocate` shares out.
+
+        Parameters
+        ----------
+        n
+            How many to draw.
+        random_state
+            A seed or a NumPy generator. Without one, they are the same at every call.
+
+        Returns
+        -------
+        pandas.DataFrame
+            Times × (plant, scenario) of kW, on the total's rows.
+        """
         timeline, supplies = self._rows[0], self._supplies(check_count(n, "n"), random_state)
         power = np.concatenate([batch for _, batch in supplies], axis=2)
         columns = pd.MultiIndex.from_product([self._plants, range(n)], names=["plant", "scenario"])
@@ -67,7 +84,13 @@ class FleetForecast(Mapping[Hashable, Forecast]):
         return pd.DataFrame(values, timeline.index, columns, copy=False)
 
     def correlation(self) -> pd.DataFrame:
-        """Plants × plants: the correlation of errors at one time, as the scenarios have it."""
+        """How alike the plants' errors are at one time, as the scenarios have it.
+
+        Returns
+        -------
+        pandas.DataFrame
+            Plants × plants, from -1 to 1.
+        """
         loadings = self._scenarios.coupling.loadings
         matrix = loadings @ loadings.T
         np.fill_diagonal(matrix, 1)
@@ -83,10 +106,10 @@ class FleetForecast(Mapping[Hashable, Forecast]):
         random_state: RandomState = None,
         n_jobs: int | None = None,
         progress: Progress = None,
-    ) -> "Allocation":
+    ) -> Allocation:
         """Share the output among consumers at least cost, in each interval of each scenario.
 
-        As much is delivered as the routes allow. The result's amounts are kWh.
+        As much is delivered as the routes allow. `Fleet.allocate` does so for metered output.
 
         Parameters
         ----------
@@ -97,19 +120,24 @@ class FleetForecast(Mapping[Hashable, Forecast]):
             Per kWh: a DataFrame of plants × consumers, with `inf` for no route; one number for
             all routes; or a `CostLearner`. If it varies: a dict of those, by the local hour or the
             time from which each holds, or an array of rows × plants × consumers.
-        scenarios
-            How many to draw. Without `random_state`, they are the same at every call.
+        scenarios, random_state
+            How many to draw, and their seed. Without one, they are the same at every call.
         ties
             "even" shares alike among equally cheap plans; "any" takes one of them.
         n_jobs
             Threads; by default every core. Results do not depend on it.
-        """
-        from pvcore.pv.fleets.allocation import allocate
-        from pvcore.pv.fleets.market import read_market
+        progress
+            Is called with the work done and the work in all.
 
+        Returns
+        -------
+        Allocation
+            In kWh, on the total's intervals.
+        """
         supplies = self._supplies(check_count(scenarios, "scenarios"), random_state)
         market = read_market(*self._rows, self._plants, demand, cost)
-        return allocate(market, self._known, supplies, scenarios, ties, n_jobs, progress)
+        lacking = {"some plant lacks weather": ~self._known}
+        return allocate(market, lacking, supplies, scenarios, ties, n_jobs, progress)
 
     @property
     def _plants(self) -> pd.Index:

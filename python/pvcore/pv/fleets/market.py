@@ -43,14 +43,20 @@ def read_market(timeline: Timeline, label: str, plants: pd.Index, demand: Any, c
     return Market(index, spans.hours, plants, consumers, demand.to_numpy(), tariffs, tariff_at)
 
 
-def _demand(demand: Any, timeline: Timeline, label: str, names: pd.Index | None) -> pd.DataFrame:
-    """Intervals × consumers. Unlabelled demand takes the cost's `names`, by position."""
-    spans, rows, _ = timeline.distinct
+def by_time(demand: Any) -> Any:
+    """A DataFrame if the demand has times, and a Series if it is a dict without them."""
     if isinstance(demand, Mapping):
         in_time = any(isinstance(each, pd.Series) for each in demand.values())
         demand = (pd.DataFrame if in_time else pd.Series)(dict(demand))
     if isinstance(demand, pd.Series) and isinstance(demand.index, pd.DatetimeIndex):
-        demand = demand.to_frame()
+        return demand.to_frame()
+    return demand
+
+
+def _demand(demand: Any, timeline: Timeline, label: str, names: pd.Index | None) -> pd.DataFrame:
+    """Intervals × consumers. Unlabelled demand takes the cost's `names`, by position."""
+    spans, rows, _ = timeline.distinct
+    demand = by_time(demand)
     if isinstance(demand, pd.DataFrame):
         table = _amounts(demand)
         if table.index.equals(timeline.index):

@@ -11,6 +11,7 @@ from pvcore.pv.forecast.forecast import Forecast
 from pvcore.pv.model.model import PlantModel
 from pvcore.pv.resampling.grids import COARSER, Readings, Spans, grid_over, overlap, regrid
 from pvcore.pv.resampling.periods import Timeline
+from pvcore.pv.site import Site
 from pvcore.pv.stamps import TICK
 
 WHOLE = 0.99  # of an interval's sunshine; stamps may jitter
@@ -74,9 +75,14 @@ def shared_timeline(members: Sequence[Member]) -> tuple[Timeline, str]:
     )
     grid = grid_over(whole, max(steps) * TICK, coarsest.starts[len(coarsest) // 2])
     grid = grid[np.flatnonzero(sum(overlap(x, grid).sum(axis=1) for x in spans) > 1 - WHOLE)]
+    return timeline_of(site, grid, label, sites), label
+
+
+def timeline_of(site: Site, grid: Spans, label: str, others: tuple[Site, ...] = ()) -> Timeline:
+    """A row for each interval, in the site's zone."""
     starts, ends = grid.starts.tz_convert(site.tz), grid.ends.tz_convert(site.tz)
     index = {"start": starts, "end": ends, "instant": starts + (ends - starts) / 2}[label]
-    return Timeline(site, index.rename("time"), starts, ends, sites), label
+    return Timeline(site, index.rename("time"), starts, ends, others)
 
 
 def _same(one: Timeline, other: Timeline) -> bool:

@@ -1,0 +1,113 @@
+"""Plants' metered output, brought onto the intervals in which a community settles."""
+
+import warnings
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from pvcore._arrays import Floats
+from pvcore.pv.fleets.market import by_time
+from pvcore.pv.fleets.members import WHOLE, timeline_of
+from pvcore.pv.fleets.workers import failures_in_words
+from pvcore.pv.model.model import PlantModel
+from pvcore.pv.quality import intake
+from pvcore.pv.quality.findings import Finding
+from pvcore.pv.quality.values import possible_power, without_codes
+from pvcore.pv.resampling.grids import Readings, Spans, grid_over, overlap, regrid
+from pvcore.pv.resampling.periods import Timeline
+from pvcore.pv.site import Site
+from pvcore.pv.stamps import DAY, TICK, intervals, ticks
+
+MOST_IN_THE_DARK = 0.02  # of a plant's energy; twilight gives far less
+DUSK = 30.0  # W/m² of clear sky, in which an inverter may be asleep; not tuned
+
+
+class Metered(NamedTuple):
+    timeline: Timeline
+    label: str
+    power: Floats  # plants × intervals of kW; NaN where it is not known
+
+
+def read_metered(
+    models: Mapping[Any, PlantModel], powers: Any, demand: Any, period: str | None
+) -> Metered:
+    """On the longest step of any meter, as nothing shows what happened within it."""
+    readings, failures = {}, {}
+    for name, model in models.items():
+        try:
+            readings[name] = _readings(name, model, powers.get(name))
+        except ValueError as mistake:
+            failures[name] = str(mistake)
+    if failures:
+        raise ValueError(failures_in_words(failures))
+
+    labels = {model.label for model in models.values()}
+    label, site = labels.pop() if len(labels) == 1 else "start", next(iter(models.values())).site
+    meters = [each.spans for each in readings.values()]
+    if isinstance(table := by_time(demand), pd.DataFrame):
+        meters.append(_spans(intake.zoned(site, table.index, "demand"), label, "demand"))
+    whole = _span_of(period, site) if period else _reach(meters[len(models) :] or meters)
+    steps = [int(np.quantile(each.steps, 0.5, method="lower")) for each in meters]
+    coarsest = meters[np.argmax(steps)]
+    grid = grid_over(whole, max(steps) * TICK, coarsest.starts[len(coarsest) // 2])
+    power = np.array([_on_grid(readings[name], grid, x.site) for name, x in models.items()])
+    return Metered(timeline_of(site, grid, label), label, power)
+
+
+def _readings(name: Any, model: PlantModel, power: Any) -> Readings:
+    if power is None:
+        raise ValueError("powers has no such name")
+    site, found = model.site, list[Finding]()
+    table = intake.power_table(power)
+    table = without_codes(site, table.set_axis(intake.zoned(site, table.index, "power")), found)
+    table = intake.tidy(site, table, "power", found)
+    spans = _spans(table.index, model.label, "power")
+    ((quantity, readings),) = intake.readings_of(table, model.label, spans).items()
+    if not len(readings):
+        raise ValueError("its power has no values")
+    if quantity == "energy":
+        readings = Readings(readings.spans, readings.values / readings.spans.hours)
+    readings = possible_power(site, readings, found)
+    energy = readings.values * readings.spans.hours
+    if (dark := energy[readings.spans.sunshine(site) == 0].sum()) > MOST_IN_THE_DARK * energy.sum():
+        raise ValueError(
+            f"{dark / energy.sum():.0%} of its energy comes while the sun is down; "
+            "check the time zone of its stamps, and its longitude"
+        )
+    for finding in found:
+        warnings.warn(f"plant {name!r}: {finding.message.rstrip('.')}", stacklevel=4)
+    return readings
+
+
+def _spans(stamps: pd.DatetimeIndex, label: str, what: str) -> Spans:
+    stamps = stamps.dropna().unique().sort_values()
+    return Spans(*intervals(stamps, label, intake.step_of(stamps, what)))
+
+
+def _reach(meters: list[Spans]) -> Spans:
+    first, last = min(x.starts[0] for x in meters), max(x.ends[-1] for x in meters)
+    return Spans(pd.DatetimeIndex([first]), pd.DatetimeIndex([last]))
+
+
+def _span_of(period: str, site: Site) -> Spans:
+    try:
+        named = pd.Period(period)
+        edges = pd.DatetimeIndex([named.start_time, (named + 1).start_time]).as_unit("us")
+    except (TypeError, ValueError, AttributeError):
+        raise ValueError(
+            f"period must be a month, a day or a year, such as '2024-06', not {period!r}"
+        ) from None
+    edges = edges.tz_localize(site.tz, ambiguous=np.ones(2, bool), nonexistent="shift_forward")
+    return Spans(edges[:1], edges[1:])
+
+
+def _on_grid(readings: Readings, grid: Spans, site: Site) -> Floats:
+    """Only what was metered counts. A logger may sleep in the dark, on and around its days."""
+    known = ~np.isnan(regrid(readings, grid, WHOLE, site))
+    first, last = ticks(readings.spans.starts)[0], ticks(readings.spans.ends)[-1]
+    near = (grid.middles > first - DAY // TICK) & (grid.middles < last + DAY // TICK)
+    if (gaps := np.flatnonzero(~known & near)).size:
+        known[gaps] = grid[gaps].sunshine(site) < DUSK
+    return np.where(known, overlap(readings.spans, grid) @ readings.values, np.nan)
