@@ -21,9 +21,16 @@ class Loss(NamedTuple):
 
 
 def ledger(
-    index: pd.Index, expected: np.ndarray, actual: np.ndarray, losses: Mapping[str, Loss]
+    index: pd.Index,
+    expected: np.ndarray,
+    actual: np.ndarray,
+    losses: Mapping[str, Loss],
+    missed: np.ndarray | float = 0.0,
 ) -> pd.DataFrame:
-    """A row for each consecutive day. A day's losses are all put down to the largest of them."""
+    """A row for each consecutive day. A day's losses are all put down to the largest of them.
+
+    `missed` is further expected energy, on rows of the day that were not measured.
+    """
     judged = np.isfinite(expected + actual)
     amounts = np.where(judged, np.nan_to_num([loss.kwh for loss in losses.values()]), 0)
     lost = amounts.sum(axis=0)
@@ -38,7 +45,7 @@ def ledger(
     margin[flagged] = Z90 * np.sqrt(variance + bias**2) / total
     lost = np.where(judged, lost, np.nan)
     columns = {
-        "expected": expected,
+        "expected": expected + missed,
         "actual": np.where(judged, actual, np.nan),
         "flagged": flagged,
         "lost": lost,
@@ -46,7 +53,7 @@ def ledger(
         "lost_lower": lost * (1 - margin).clip(0),
         "lost_upper": lost * (1 + margin),
         "scatter": expected - actual - lost,
-        "unjudged": np.where(judged, 0, expected),
+        "unjudged": np.where(judged, 0, expected) + missed,
     }
     return pd.DataFrame(columns, index.rename("day"))
 

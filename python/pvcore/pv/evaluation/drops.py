@@ -42,14 +42,17 @@ def find_drops(
     `width` is a first guess at each ratio's deviation; the data settle its scale. `bias` is the
     deviation of the expectation's own error over a season, and `dust` that over some weeks.
     """
-    count = len(ratio)
+    count, none = len(ratio), np.zeros(len(ratio))
     days = np.flatnonzero(np.isfinite(ratio) & np.isfinite(width) & (width > 0))
     if len(days) < SHORTEST_DROP:
-        return Yields(np.ones(count), np.zeros(count), np.zeros(count), width)
+        return Yields(np.ones(count), none, none, width)
     scale = _scale(ratio[days], width[days])
     values, scatter = ratio[days] - 1, scale * width[days]
+    weekly = median_filter(values, SHORTEST_DROP, mode="mirror")
+    if np.ptp(np.append(weekly, 0)) < SMALLEST_DROP:  # so steady that no span needs a test
+        return Yields(np.full(count, 1 + np.median(values)), none, none, scale * width)
     # Student's t, as weights: one bad day must not pass for a bad week.
-    odd = (values - median_filter(values, SHORTEST_DROP, mode="mirror")) / scatter
+    odd = (values - weekly) / scatter
     weights = (TAILS + 1) / (TAILS + odd**2) / scatter**2
 
     point = np.arange(len(days)) // -(-len(days) // MOST_POINTS)

@@ -39,7 +39,7 @@ class Survey:
         present = to_present(index, changes)
         capped = find_caps(power, physics.power(sky) / present, peak_of(power), history.step)
         if capped.any():  # they have bent the fit, and may have passed for a change
-            free = np.where(capped, np.nan, power)
+            free = uncapped(power, capped, physics.power(sky), sun)
             physics, changes = fit_with_changes(sun, sky, free, "poa_global" in weather)
             present = to_present(index, changes)
             power = uncapped(power * present, capped, physics.power(sky), sun) / present
