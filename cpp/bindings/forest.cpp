@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "bindings/common.hpp"
+#include "forest/boost.hpp"
 #include "forest/predict.hpp"
 
 namespace pvcore::bindings {
@@ -11,7 +12,7 @@ namespace {
 using forest::Index;
 using Bags = std::optional<Array<bool>>;
 
-// Keeps the arrays of a `pvcore.learn.trees.Trees` alive while the core reads them.
+// Keeps the arrays of a `pvcore.learn.learners.trees.Trees` alive while the core reads them.
 struct Forest {
   explicit Forest(const py::object& trees)
       : roots(trees.attr("roots")),
@@ -35,6 +36,14 @@ forest::Query as_query(const Array<double>& X, const Bags& in_bag) {
   return {as_matrix(X, "X"), in_bag ? as_matrix(*in_bag, "in_bag") : Matrix<const bool>{}};
 }
 
+py::dict arrays_of(const forest::Grown& grown) {
+  return py::dict("roots"_a = to_array(grown.roots), "thresholds"_a = to_array(grown.thresholds),
+                  "links"_a = Array<Index>({grown.thresholds.size(), size_t{forest::kLinks}},
+                                           grown.links.data()),
+                  "means"_a = to_array(grown.means),
+                  "kept"_a = Array<Index>({grown.means.size(), forest::kKept}, grown.kept.data()));
+}
+
 py::tuple grow(const Array<double>& X, const Array<double>& y, const Array<double>& weights,
                const Array<double>& copies, const Array<double>& chances, size_t trees,
                bool random_splits, size_t min_leaf, size_t inputs_tried, std::uint64_t seed,
@@ -46,13 +55,23 @@ py::tuple grow(const Array<double>& X, const Array<double>& y, const Array<doubl
     return forest::grow(job, rows, {trees, random_splits, min_leaf, inputs_tried, seed},
                         in_bag.view);
   });
-  const py::dict arrays(
-      "roots"_a = to_array(grown.roots), "thresholds"_a = to_array(grown.thresholds),
-      "links"_a =
-          Array<Index>({grown.thresholds.size(), size_t{forest::kLinks}}, grown.links.data()),
-      "means"_a = to_array(grown.means),
-      "kept"_a = Array<Index>({grown.means.size(), forest::kKept}, grown.kept.data()));
-  return py::make_tuple(arrays, to_array(grown.gains), in_bag.array);
+  return py::make_tuple(arrays_of(grown), to_array(grown.gains), in_bag.array);
+}
+
+py::list boost(const Array<double>& X, const Array<double>& y, const Array<float>& weights,
+               const Array<float>& held_out_weights, size_t most_trees, size_t patience,
+               double rate, size_t depth, size_t min_leaf, size_t inputs_tried, double bag_share,
+               double least_gain, std::uint64_t seed, size_t threads) {
+  const forest::BoostingRows rows{as_matrix(X, "X"), as_span(y, "y"), as_matrix(weights, "weights"),
+                                  as_span(held_out_weights, "held_out_weights")};
+  const forest::Boosting settings{most_trees,   patience,  rate,       depth, min_leaf,
+                                  inputs_tried, bag_share, least_gain, seed};
+  py::list members;
+  for (const auto& grown :
+       without_gil(threads, [&](const Job& job) { return forest::boost(job, rows, settings); })) {
+    members.append(arrays_of(grown));
+  }
+  return members;
 }
 
 Array<double> predict(const Forest& trees, const Array<double>& X, size_t threads,
@@ -79,6 +98,9 @@ Array<double> predict_quantiles(const Forest& trees, const Array<double>& X,
 void bind(py::module_& module) {
   module.def("grow", grow, "X"_a, "y"_a, "weights"_a, "copies"_a, "chances"_a, "trees"_a,
              "random_splits"_a, "min_leaf"_a, "inputs_tried"_a, "seed"_a, "threads"_a);
+  module.def("boost", boost, "X"_a, "y"_a, "weights"_a, "held_out_weights"_a, "most_trees"_a,
+             "patience"_a, "rate"_a, "depth"_a, "min_leaf"_a, "inputs_tried"_a, "bag_share"_a,
+             "least_gain"_a, "seed"_a, "threads"_a);
   py::class_<Forest>(module, "Forest")
       .def(py::init<const py::object&>())
       .def("predict", predict)

@@ -24,11 +24,11 @@ py::list train(const Sizes& sizes, std::string_view activation, const py::array&
                const py::array& y, const Array<float>& weights,
                const Array<float>& held_out_weights, std::string_view solver, size_t max_iter,
                bool early_stopping, std::optional<double> alpha, std::uint64_t seed,
-               size_t judged_rows, bool alone, size_t batch_size, double learning_rate,
-               std::vector<float> levels, size_t threads) {
+               size_t judged_rows, bool alone, double tolerance, size_t batch_size,
+               double learning_rate, std::vector<float> levels, size_t threads) {
   const mlp::Shape shape(as_span(sizes, "sizes"), activation);
-  const mlp::Settings settings{max_iter, early_stopping, alpha,         seed,  judged_rows,
-                               alone,    batch_size,     learning_rate, levels};
+  const mlp::Settings settings{max_iter, early_stopping, alpha,      seed,          judged_rows,
+                               alone,    tolerance,      batch_size, learning_rate, levels};
   py::list members;
   for (const auto& member :
        solver == "adam"
@@ -71,8 +71,8 @@ py::object predict(const mlp::Ensemble& ensemble, const py::array& x, size_t thr
 void bind(py::module_& module) {
   module.def("train", train, "sizes"_a, "activation"_a, "X"_a, "y"_a, "weights"_a,
              "held_out_weights"_a, "solver"_a, "max_iter"_a, "early_stopping"_a, "alpha"_a,
-             "seed"_a, "judged_rows"_a, "alone"_a, "batch_size"_a, "learning_rate"_a, "levels"_a,
-             "threads"_a);
+             "seed"_a, "judged_rows"_a, "alone"_a, "tolerance"_a, "batch_size"_a, "learning_rate"_a,
+             "levels"_a, "threads"_a);
   py::class_<mlp::Ensemble>(module, "Ensemble")
       .def(py::init(&ensemble_of))
       .def("predict", predict<false>)

@@ -1,148 +1,127 @@
-#include <algorithm>
+// A tree on a long table grows in two stages. Its large nodes are split where the rows lie. Once a
+// node is small its rows are copied together, and its whole branch then grows within the cache.
+
 #include <cmath>
-#include <numeric>
 
 #include "base/errors.hpp"
 #include "base/parallel.hpp"
+#include "forest/histogram.hpp"
 #include "forest/splitters.hpp"
 
 namespace pvcore::forest {
 namespace {
 
-// While a tree grows its leaves are numbered apart from its splits, and marked with this bit.
-constexpr Index kLeaf = Index{1} << 31;
 constexpr size_t kRowsBetweenCheckpoints = 4096;
+// Set on tables of 10 inputs, with 1 MB of cache a core.
+constexpr size_t kBranchRows = 2048;
+constexpr size_t kLongTable = 8192;
+constexpr size_t kLongTableAtRandom = 40'000;
+constexpr size_t kTrunkBins = 1024;
 
+// Splits a splitter's `size` rows as `choose(node)` says. Where that finds no split, `end(node)`
+// grows the rest and returns its number.
+template <class Splitter, class Choose, class End>
+Index grow_nodes(const Job& job, Sapling& tree, Splitter& splitter, size_t size, Choose choose,
+                 End end) {
+  struct Child {
+    Node node;
+    size_t link;
+  };
+  std::vector<Child> waiting;
+  const auto add_node = [&](Node node) {
+    if (node.size() > kRowsBetweenCheckpoints) job.checkpoint();
+    node.totals = splitter.enter(node);
+    const Split split = choose(node);
+    if (!split.found()) return end(node);
+    const size_t middle = node.begin + splitter.divide(node, split);
+    waiting.push_back({{middle, node.end, {}}, tree.grown.links.size() + kRight});
+    waiting.push_back({{node.begin, middle, {}}, tree.grown.links.size() + kLeft});
+    return tree.add_split(node, split);
+  };
+  const Index root = add_node({0, size, {}});
+  while (!waiting.empty()) {
+    const auto [node, link] = waiting.back();
+    waiting.pop_back();
+    const Index child = add_node(node);
+    tree.grown.links[link] = child;
+  }
+  return root;
+}
+
+Index add_leaf(Sapling& tree, const Table& table, std::span<const Index> rows,
+               const Totals& totals) {
+  const double step = totals.weight / kKept, start = tree.random.uniform() * step;
+  size_t at = 0;
+  double passed = table.masses[rows[0]].weight;
+  for (size_t k = 0; k < kKept; ++k) {
+    while (passed <= start + k * step && at + 1 < rows.size())
+      passed += table.masses[rows[++at]].weight;
+    tree.grown.kept.push_back(table.origins[rows[at]]);
+  }
+  const double low = table.targets[rows.front()], high = table.targets[rows.back()];
+  tree.grown.means.push_back(std::clamp(totals.moment / totals.weight, low, high));
+  return kLeaf | static_cast<Index>(tree.grown.means.size() - 1);
+}
+
+// Grows some rows of a table all the way to leaves.
 template <class Splitter>
-class Grower {
+Index grow_branch(const Job& job, Sapling& tree, const Table& table, Splitter& splitter,
+                  std::span<const Index> bag, size_t inputs_tried) {
+  splitter.start(bag);
+  const auto choose = [&](const Node& node) {
+    const auto rows = splitter.rows(node);
+    const bool pure = table.targets[rows.front()] == table.targets[rows.back()];
+    if (pure || node.totals.copies < 2 * table.min_leaf) return Split();
+    // Any split of two rows is as good as another.
+    return tree.choose_split(splitter, node, node.size() == 2 ? 0 : inputs_tried);
+  };
+  return grow_nodes(job, tree, splitter, bag.size(), choose, [&](const Node& node) {
+    return add_leaf(tree, table, splitter.rows(node), node.totals);
+  });
+}
+
+// Grows the trunk with one splitter, and each branch on a table of its own.
+template <class Splitter>
+class LongGrower {
  public:
-  Grower(const Job& job, const Rows& rows, const Table& table, size_t inputs_tried)
-      : job_(job), rows_(rows), splitter_(table), inputs_tried_(inputs_tried), table_(table) {}
+  LongGrower(const Job& job, const Rows& rows, const Settings& settings)
+      : job_(job), rows_(rows), settings_(settings), table_(rows, settings), splitter_(table_) {}
 
-  Grown grow(Random random, std::span<bool> in_bag) {
-    Grown tree;
-    tree.gains.resize(table_.inputs);
-    inputs_.resize(table_.inputs);
-    std::iota(inputs_.begin(), inputs_.end(), Index{0});
-    const size_t bag_size = draw_bag(random, in_bag);
-    splitter_.start(in_bag, bag_size);
-
-    tree.roots = {add_node(tree, 0, bag_size, random)};
-    while (!waiting_.empty()) {
-      const auto [begin, end, link] = waiting_.back();
-      waiting_.pop_back();
-      const Index child = add_node(tree, begin, end, random);
-      tree.links[link] = child;
-    }
-    return tree;
+  template <class Trunk>
+  Index grow(Sapling& tree, Trunk& trunk, size_t size) {
+    const auto choose = [&](const Node& node) {
+      const auto rows = trunk.rows(node);
+      const bool pure = rows_.targets[rows.front()] == rows_.targets[rows.back()];
+      if (pure || node.size() <= kBranchRows) return Split();
+      return tree.choose_split(trunk, node, settings_.inputs_tried);
+    };
+    return grow_nodes(job_, tree, trunk, size, choose, [&](const Node& node) {
+      table_.gather(job_.serial(), rows_, trunk.rows(node));
+      every_row_.resize(node.size());
+      std::iota(every_row_.begin(), every_row_.end(), Index{0});
+      return grow_branch(job_, tree, table_, splitter_, every_row_, settings_.inputs_tried);
+    });
   }
 
  private:
-  struct Child {
-    size_t begin;
-    size_t end;
-    size_t link;
-  };
-
-  size_t draw_bag(Random& random, std::span<bool> in_bag) const {
-    size_t size = 0;
-    while (size == 0) {
-      for (size_t row = 0; const double chance : rows_.chances) {
-        size += in_bag[row++] = random.uniform() < chance;
-      }
-    }
-    return size;
-  }
-
-  Index add_node(Grown& tree, size_t begin, size_t end, Random& random) {
-    Node node{begin, end, {}};
-    if (node.size() > kRowsBetweenCheckpoints) job_.checkpoint();
-    node.totals = splitter_.enter(node);
-    const Split split = choose_split(node, random);
-    if (!split.found()) return add_leaf(tree, node, random);
-
-    const size_t middle = begin + splitter_.divide(node, split);
-    waiting_.push_back({middle, end, tree.links.size() + kRight});
-    waiting_.push_back({begin, middle, tree.links.size() + kLeft});
-    tree.links.insert(tree.links.end(), {split.input, 0, 0});
-    tree.thresholds.push_back(split.threshold);
-    tree.gains[split.input] += split.gain * node.totals.weight;
-    return static_cast<Index>(tree.thresholds.size() - 1);
-  }
-
-  // Constant inputs do not count as tried, and the search goes on until some input can split.
-  Split choose_split(const Node& node, Random& random) {
-    Split best;
-    const auto rows = splitter_.rows(node);
-    const bool pure = rows_.targets[rows.front()] == rows_.targets[rows.back()];
-    if (pure || node.totals.copies < 2 * table_.min_leaf) return best;
-    const size_t enough = node.size() == 2 ? 0 : inputs_tried_;  // any split of two is as good
-    size_t tried = 0;
-    for (size_t i = 0; i < inputs_.size() && (tried < enough || !best.found()); ++i) {
-      std::swap(inputs_[i], inputs_[i + random.below(inputs_.size() - i)]);
-      tried += splitter_.improve(node, inputs_[i], random, best);
-    }
-    return best;
-  }
-
-  Index add_leaf(Grown& tree, const Node& node, Random& random) const {
-    const auto rows = splitter_.rows(node);
-    const double step = node.totals.weight / kKept, start = random.uniform() * step;
-    size_t at = 0;
-    double passed = rows_.weights[rows[0]];
-    for (size_t k = 0; k < kKept; ++k) {
-      while (passed <= start + k * step && at + 1 < rows.size())
-        passed += rows_.weights[rows[++at]];
-      tree.kept.push_back(rows[at]);
-    }
-    const double low = rows_.targets[rows.front()], high = rows_.targets[rows.back()];
-    tree.means.push_back(std::clamp(node.totals.moment / node.totals.weight, low, high));
-    return kLeaf | static_cast<Index>(tree.means.size() - 1);
-  }
-
   const Job& job_;
   const Rows& rows_;
+  const Settings& settings_;
+  Table table_;
   Splitter splitter_;
-  size_t inputs_tried_;
-  const Table& table_;
-  std::vector<Index> inputs_;
-  std::vector<Child> waiting_;
+  std::vector<Index> every_row_;
 };
 
-template <class T>
-void append(std::vector<T>& to, const std::vector<T>& from) {
-  to.insert(to.end(), from.begin(), from.end());
-}
-
-Grown join(std::vector<Grown> trees) {
-  size_t splits = 0;
-  for (const Grown& tree : trees) splits += tree.thresholds.size();
-  const size_t leaves = splits + trees.size();
-  require(leaves <= kMostLeaves, kTooManyLeaves);
-
-  Grown forest;
-  forest.thresholds.reserve(splits);
-  forest.links.reserve(splits * kLinks);
-  forest.means.reserve(leaves);
-  forest.kept.reserve(leaves * kKept);
-  forest.gains.resize(trees[0].gains.size());
-  for (Grown& tree : trees) {
-    const size_t first_split = forest.thresholds.size(), first_leaf = splits + forest.means.size();
-    const auto renumber = [&](Index node) {
-      return static_cast<Index>((node & ~kLeaf) + (node & kLeaf ? first_leaf : first_split));
-    };
-    forest.roots.push_back(renumber(tree.roots[0]));
-    for (size_t i = 0; i < tree.links.size(); i += kLinks) {
-      for (const Link side : {kLeft, kRight}) tree.links[i + side] = renumber(tree.links[i + side]);
+void draw_bag(const Rows& rows, Random& random, std::span<bool> in_bag, std::vector<Index>& bag) {
+  bag.resize(in_bag.size());
+  size_t size = 0;
+  while (size == 0) {
+    for (Index row = 0; const double chance : rows.chances) {
+      bag[size] = row;
+      size += in_bag[row++] = random.uniform() < chance;
     }
-    append(forest.thresholds, tree.thresholds);
-    append(forest.links, tree.links);
-    append(forest.means, tree.means);
-    append(forest.kept, tree.kept);
-    for (size_t i = 0; i < tree.gains.size(); ++i) forest.gains[i] += tree.gains[i];
-    tree = {};
   }
-  return forest;
+  bag.resize(size);
 }
 
 void check_rows(const Rows& rows) {
@@ -158,17 +137,74 @@ void check_rows(const Rows& rows) {
           "some row must have an even chance of being drawn");
 }
 
-template <class Splitter>
-Grown grow_with(const Job& job, const Rows& rows, const Settings& settings, Matrix<bool> in_bag) {
-  const Table table(job, rows, settings);
+// `worker(each_tree)` sets up a thread's memory, and hands `each_tree` a way to grow a bag of rows.
+template <class Worker>
+Grown grow_trees(const Job& job, const Rows& rows, const Settings& settings, Matrix<bool> in_bag,
+                 Worker worker) {
   std::vector<Grown> trees(settings.trees);
-  parallel_workers(job, trees.size(), 30.0 * table.size * settings.inputs_tried, [&](Tasks& tasks) {
-    Grower<Splitter> grower(job, rows, table, settings.inputs_tried);
-    while (const auto tree = tasks.next()) {
-      trees[*tree] = grower.grow(Random(settings.seed, *tree), in_bag.row(*tree));
-    }
+  const double nanoseconds = 30.0 * rows.inputs.rows * settings.inputs_tried;
+  parallel_workers(job, trees.size(), nanoseconds, [&](Tasks& tasks) {
+    worker([&](auto grow_bag) {
+      std::vector<Index> bag;
+      while (const auto number = tasks.next()) {
+        Sapling tree(rows.inputs.columns, Random(settings.seed, *number));
+        draw_bag(rows, tree.random, in_bag.row(*number), bag);
+        tree.grown.roots = {grow_bag(tree, std::span<const Index>(bag))};
+        trees[*number] = std::move(tree.grown);
+      }
+    });
   });
   return join(std::move(trees));
+}
+
+Table whole_table(const Job& job, const Rows& rows, const Settings& settings) {
+  std::vector<Index> every_row(rows.inputs.rows);
+  std::iota(every_row.begin(), every_row.end(), Index{0});
+  Table table(rows, settings);
+  table.gather(job, rows, every_row);
+  return table;
+}
+
+template <class Splitter>
+Grown grow_short(const Job& job, const Rows& rows, const Settings& settings, Matrix<bool> in_bag) {
+  const Table table = whole_table(job, rows, settings);
+  return grow_trees(job, rows, settings, in_bag, [&](auto each_tree) {
+    Splitter splitter(table);
+    each_tree([&](Sapling& tree, std::span<const Index> bag) {
+      return grow_branch(job, tree, table, splitter, bag, settings.inputs_tried);
+    });
+  });
+}
+
+Grown grow_long_at_random(const Job& job, const Rows& rows, const Settings& settings,
+                          Matrix<bool> in_bag) {
+  const Table table = whole_table(job, rows, settings);
+  return grow_trees(job, rows, settings, in_bag, [&](auto each_tree) {
+    RandomSplitter trunk(table);
+    LongGrower<RandomSplitter> grower(job, rows, settings);
+    each_tree([&](Sapling& tree, std::span<const Index> bag) {
+      trunk.start(bag);
+      return grower.grow(tree, trunk, bag.size());
+    });
+  });
+}
+
+Grown grow_long(const Job& job, const Rows& rows, const Settings& settings, Matrix<bool> in_bag) {
+  const Ranks ranks(job, rows.inputs);
+  // Single precision holds targets that are measured from their median, in units of their range.
+  const double median = rows.targets[rows.targets.size() / 2];
+  const double unit = std::max(rows.targets.back() / 2 - rows.targets.front() / 2, 1e-150);
+  return grow_trees(job, rows, settings, in_bag, [&](auto each_tree) {
+    HistogramSplitter trunk(ranks, settings.min_leaf, kTrunkBins, unit);
+    LongGrower<BestSplitter> grower(job, rows, settings);
+    each_tree([&](Sapling& tree, std::span<const Index> bag) {
+      trunk.start(bag, [&](Index row) {
+        const double weight = rows.weights[row];
+        return Totals{weight, weight * (rows.targets[row] - median), rows.copies[row]};
+      });
+      return grower.grow(tree, trunk, bag.size());
+    });
+  });
 }
 
 }  // namespace
@@ -176,8 +212,12 @@ Grown grow_with(const Job& job, const Rows& rows, const Settings& settings, Matr
 Grown grow(const Job& job, const Rows& rows, const Settings& settings, Matrix<bool> in_bag) {
   check_rows(rows);
   require(settings.trees > 0 && settings.min_leaf > 0, "a forest needs a tree, and a leaf a row");
-  return settings.random_splits ? grow_with<RandomSplitter>(job, rows, settings, in_bag)
-                                : grow_with<BestSplitter>(job, rows, settings, in_bag);
+  if (settings.random_splits) {
+    const bool cached = rows.inputs.rows <= kLongTableAtRandom;
+    return (cached ? grow_short<RandomSplitter> : grow_long_at_random)(job, rows, settings, in_bag);
+  }
+  const bool cached = rows.inputs.rows <= kLongTable;
+  return (cached ? grow_short<BestSplitter> : grow_long)(job, rows, settings, in_bag);
 }
 
 }  // namespace pvcore::forest

@@ -12,6 +12,7 @@ namespace {
 constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
 // Rows × trees in a block, or rows × inputs. Many rows share the cost of fetching each tree.
 constexpr size_t kBlockCells = 500'000;
+constexpr size_t kRowsPerLeaf = 2;
 constexpr size_t kCachedLeaves = 4096;
 constexpr double kNanosecondsPerPair = 6;
 
@@ -49,16 +50,20 @@ class Block {
   std::vector<Index> leaves_;
 };
 
+size_t rows_in_cache(const Forest& forest, const Query& query) {
+  return blocks_of(kBlockCells, std::max(forest.roots.size(), query.inputs.columns));
+}
+
 // No row's result depends on its block.
 template <class Use>
-void for_blocks(const Job& job, const Routes& routes, size_t trees, const Query& query, Use use) {
+void for_blocks(const Job& job, const Routes& routes, size_t trees, const Query& query,
+                size_t block_rows, Use use) {
   const size_t rows = query.inputs.rows;
   require(query.inputs.columns == routes.inputs(), "X has the wrong number of columns");
   require(query.in_bag.size() == 0 || (query.in_bag.rows == trees && query.in_bag.columns == rows),
           "in_bag must be trees × rows");
   if (rows == 0) return;
-  const size_t cells = rows * std::max(trees, query.inputs.columns);
-  const size_t size = blocks_of(rows, round_up(blocks_of(cells, kBlockCells), job.threads));
+  const size_t size = blocks_of(rows, round_up(blocks_of(rows, block_rows), job.threads));
   const double cost = kNanosecondsPerPair * size * trees;
   parallel_workers(job, blocks_of(rows, size), cost, [&](Tasks& tasks) {
     Block block(routes, query);
@@ -119,11 +124,15 @@ class Pools {
 void predict(const Job& job, const Forest& forest, const Routes& routes, const Query& query,
              std::span<double> means) {
   const size_t trees = forest.roots.size();
-  for_blocks(job, routes, trees, query, [&](Block& block) {
+  // Fetching a large tree takes longer than fetching the rows that go down it.
+  const size_t block_rows =
+      std::max(rows_in_cache(forest, query), kRowsPerLeaf * forest.means.size() / trees);
+  for_blocks(job, routes, trees, query, block_rows, [&](Block& block) {
     std::vector<double> sums(block.rows);
     std::vector<size_t> skipped(block.rows);
     const size_t step = blocks_of(kCachedLeaves, block.rows);
     for (size_t first_tree = 0; first_tree < trees; first_tree += step) {
+      job.checkpoint();
       const auto leaves = block.leaves(first_tree, std::min(step, trees - first_tree));
       for (size_t tree = 0; tree < leaves.rows; ++tree) {
         for (size_t row = 0; const Index leaf : leaves.row(tree)) {
@@ -146,18 +155,19 @@ void predict_quantiles(const Job& job, const Forest& forest, const Routes& route
                        Matrix<double> quantiles) {
   require(std::ranges::all_of(levels, [](double level) { return 0 < level && level < 1; }),
           "levels must lie strictly between 0 and 1");
-  for_blocks(job, routes, forest.roots.size(), query, [&](Block& block) {
-    const auto leaves = block.leaves(0, forest.roots.size());
-    Pools pools(forest);
-    for (size_t start = 0; start < block.rows; start += kLists) {
-      const size_t lists = std::min(kLists, block.rows - start);
-      pools.gather(leaves, start, lists);
-      for (size_t list = 0; list < lists; ++list) {
-        std::ranges::transform(levels, quantiles.row(block.first + start + list).begin(),
-                               [&](double level) { return pools.quantile(list, level); });
-      }
-    }
-  });
+  for_blocks(
+      job, routes, forest.roots.size(), query, rows_in_cache(forest, query), [&](Block& block) {
+        const auto leaves = block.leaves(0, forest.roots.size());
+        Pools pools(forest);
+        for (size_t start = 0; start < block.rows; start += kLists) {
+          const size_t lists = std::min(kLists, block.rows - start);
+          pools.gather(leaves, start, lists);
+          for (size_t list = 0; list < lists; ++list) {
+            std::ranges::transform(levels, quantiles.row(block.first + start + list).begin(),
+                                   [&](double level) { return pools.quantile(list, level); });
+          }
+        }
+      });
 }
 
 }  // namespace pvcore::forest

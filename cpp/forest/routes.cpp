@@ -1,7 +1,6 @@
 #include "forest/routes.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <utility>
 
@@ -43,11 +42,6 @@ void check(const Forest& forest, size_t inputs) {
 }
 
 }  // namespace
-
-Key key_of(double finite_value) {
-  const auto bits = std::bit_cast<std::int64_t>(finite_value + 0.0);  // -0 becomes 0
-  return static_cast<Key>(bits ^ (bits >> 63 | std::numeric_limits<std::int64_t>::min()));
-}
 
 Routes::Routes(const Forest& forest, size_t inputs)
     : inputs_(inputs), first_root_(forest.thresholds.size() * kCellsPerPair) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <limits>
 
 #include "forest/forest.hpp"
@@ -10,7 +11,10 @@ inline constexpr Index kNoLeaf = std::numeric_limits<Index>::max();
 
 // A whole number that orders as the value does, and is quicker to compare.
 using Key = std::uint64_t;
-Key key_of(double finite_value);
+inline Key key_of(double finite_value) {
+  const auto bits = std::bit_cast<std::int64_t>(finite_value + 0.0);  // -0 becomes 0
+  return static_cast<Key>(bits ^ (bits >> 63 | std::numeric_limits<std::int64_t>::min()));
+}
 
 // A forest's splits, checked once and laid out so that a step down a tree takes no branch.
 class Routes {

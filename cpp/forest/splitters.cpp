@@ -1,95 +1,53 @@
 #include "forest/splitters.hpp"
 
-#include <algorithm>
-#include <functional>
-
 #include "base/parallel.hpp"
 
 namespace pvcore::forest {
-namespace {
 
-void sort_by_value(const double* column, std::span<Index> order) {
-  std::vector<std::pair<double, Index>> pairs(order.size());
-  for (Index row = 0; row < order.size(); ++row) pairs[row] = {column[row], row};
-  std::stable_sort(pairs.begin(), pairs.end(),
-                   [](const auto& a, const auto& b) { return a.first < b.first; });
-  for (size_t i = 0; i < order.size(); ++i) order[i] = pairs[i].second;
-}
-
-// Copies the rows that are in the bag. May write one place past the last of them.
-template <class RowAt>
-void fill_bag(std::span<const bool> in_bag, RowAt row_at, Index* to) {
-  for (Index i = 0; i < in_bag.size(); ++i) {
-    const Index row = row_at(i);
-    *to = row;
-    to += in_bag[row];
+void Table::gather(const Job& job, const Rows& rows, std::span<const Index> places) {
+  size = places.size();
+  origins.assign(places.begin(), places.end());
+  targets.resize(size);
+  copies.resize(size);
+  masses.resize(size);
+  columns.resize(size * inputs);
+  for (size_t i = 0; const Index row : places) {
+    targets[i] = rows.targets[row];
+    copies[i] = rows.copies[row];
+    masses[i++] = {rows.weights[row], rows.weights[row] * rows.targets[row]};
   }
-}
-
-// A stable partition without a branch to mispredict. Returns how many rows went left.
-template <class GoesRight>
-size_t partition(Index* rows, size_t size, Index* spare, GoesRight goes_right) {
-  size_t right = 0;
-  for (size_t i = 0; i < size; ++i) {
-    const Index row = rows[i];
-    rows[i - right] = row;
-    spare[right] = row;
-    right += goes_right(i, row);
+  // A few rows at a time, so that each is fetched once and many fetches overlap.
+  constexpr size_t kRowsAtOnce = 128;
+  for (size_t first = 0; first < size; first += kRowsAtOnce) {
+    job.checkpoint();
+    const size_t end = std::min(size, first + kRowsAtOnce);
+    for (size_t input = 0; input < inputs; ++input) {
+      for (size_t i = first; i < end; ++i)
+        columns[input * size + i] = rows.inputs(places[i], input);
+    }
   }
-  std::copy_n(spare, right, rows + size - right);
-  return size - right;
-}
-
-// A split's gain as a fraction, so that a scan need not divide.
-struct Gain {
-  Gain(const Totals& node) : weight(node.weight), mean(node.moment / node.weight) {}
-
-  double above(double left_weight, double left_moment) const {
-    const double excess = left_moment - left_weight * mean;
-    return excess * excess;
-  }
-  // The floor is for a side so light that its weight is lost in rounding.
-  double below(double left_weight) const { return left_weight * (weight - left_weight) + floor; }
-
-  double weight;
-  double mean;
-  double floor = 1e-12 * weight * weight;
-};
-
-double between(double low, double high) {
-  const double middle = low / 2 + high / 2;
-  return middle < high ? middle : low;
-}
-
-}  // namespace
-
-Table::Table(const Job& job, const Rows& rows, const Settings& settings)
-    : size(rows.inputs.rows),
-      inputs(rows.inputs.columns),
-      min_leaf(static_cast<double>(settings.min_leaf)),
-      copies(rows.copies),
-      masses(size),
-      columns(size * inputs),
-      sorted(settings.random_splits ? 0 : size * inputs) {
-  for (size_t row = 0; row < size; ++row) {
-    masses[row] = {rows.weights[row], rows.weights[row] * rows.targets[row]};
-  }
-  parallel_for(job, inputs, (sorted.empty() ? 2.0 : 50.0) * size, [&](size_t input) {
-    for (size_t row = 0; row < size; ++row) columns[input * size + row] = rows.inputs(row, input);
-    if (!sorted.empty()) sort_by_value(column(input), {&sorted[input * size], size});
+  if (!presorted) return;
+  sorted.resize(size * inputs);
+  parallel_workers(job, inputs, 8.0 * size, [&](Tasks& tasks) {
+    Sorter sorter;
+    while (const auto input = tasks.next()) {
+      sorter.sort({column(*input), size}, &sorted[*input * size]);
+    }
   });
 }
 
-BestSplitter::BestSplitter(const Table& table)
-    : table_(table), rows_(table.size + 1), spare_(table.size), goes_right_(table.size) {}
-
-void BestSplitter::start(std::span<const bool> in_bag, size_t bag_size) {
-  stride_ = bag_size;
-  sorted_.resize(stride_ * table_.inputs + 1);
-  fill_bag(in_bag, std::identity(), rows_.data());
-  for (size_t input = 0; input < table_.inputs; ++input) {
-    const Index* all = &table_.sorted[input * table_.size];
-    fill_bag(in_bag, [all](Index i) { return all[i]; }, &sorted_[input * stride_]);
+void BestSplitter::start(std::span<const Index> bag) {
+  stride_ = bag.size();
+  rows_.assign(bag.begin(), bag.end());
+  spare_.resize(bag.size());
+  auto& in_bag = goes_right_;  // free until the first split
+  in_bag.assign(table_.size, false);
+  for (const Index row : bag) in_bag[row] = true;
+  sorted_.resize(stride_ * table_.inputs + 1);  // a row is written before it is known to stay
+  Index* to = sorted_.data();
+  for (const Index row : table_.sorted) {
+    *to = row;
+    to += in_bag[row];
   }
 }
 
@@ -147,15 +105,14 @@ size_t BestSplitter::divide(const Node& node, const Split& split) {
   return left;
 }
 
-RandomSplitter::RandomSplitter(const Table& table)
-    : table_(table), rows_(table.size + 1), spare_(table.size), node_rows_(table.size + kPadding) {
+void RandomSplitter::start(std::span<const Index> bag) {
+  rows_.assign(bag.begin(), bag.end());
+  if (bag.size() <= spare_.size()) return;
+  spare_.resize(bag.size());
+  node_rows_.resize(bag.size() + kPadding);
   for (auto* buffer : {&values_, &best_values_, &weights_, &moments_, &copies_}) {
-    buffer->resize(table.size + kPadding);
+    buffer->resize(bag.size() + kPadding);
   }
-}
-
-void RandomSplitter::start(std::span<const bool> in_bag, size_t) {
-  fill_bag(in_bag, std::identity(), rows_.data());
 }
 
 Totals RandomSplitter::enter(const Node& node) {

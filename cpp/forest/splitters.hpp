@@ -1,16 +1,20 @@
 #pragma once
 
-// The two ways to split a node. Both hold a tree's rows in lists, in which a node is one range.
+// The two ways to split a node whose rows are in the cache.
 
-#include "base/random.hpp"
-#include "forest/forest.hpp"
-#include "forest/kernels.hpp"
+#include "forest/growing.hpp"
 
 namespace pvcore::forest {
 
-// The training rows as the splitters read them; shared by all trees.
+// Some of the training rows, as the splitters read them.
 struct Table {
-  Table(const Job& job, const Rows& rows, const Settings& settings);
+  Table(const Rows& rows, const Settings& settings)
+      : inputs(rows.inputs.columns),
+        min_leaf(static_cast<double>(settings.min_leaf)),
+        presorted(!settings.random_splits) {}
+
+  // Replaces the table's rows by those at some ascending places.
+  void gather(const Job& job, const Rows& rows, std::span<const Index> places);
 
   struct Mass {
     double weight;
@@ -19,37 +23,24 @@ struct Table {
 
   const double* column(size_t input) const { return columns.data() + input * size; }
 
-  size_t size;
+  size_t size = 0;
   size_t inputs;
   double min_leaf;
-  std::span<const double> copies;
+  bool presorted;
+  std::vector<Index> origins;  // each row's place among the training rows
+  std::vector<double> targets;
+  std::vector<double> copies;
   std::vector<Mass> masses;
   std::vector<double> columns;
-  std::vector<Index> sorted;  // for best splits: the rows in order of each input
-};
-
-struct Node {
-  size_t begin;
-  size_t end;
-  Totals totals;
-
-  size_t size() const { return end - begin; }
-};
-
-struct Split {
-  Index input = 0;
-  double threshold = 0;
-  double gain = -1;  // the fall in squared error, over the node's weight
-
-  bool found() const { return gain >= 0; }
+  std::vector<Index> sorted;  // if presorted: the rows in order of each input
 };
 
 // Tries every threshold. Rows stay sorted by each input as they are split, so no node sorts.
 class BestSplitter {
  public:
-  explicit BestSplitter(const Table& table);
+  explicit BestSplitter(const Table& table) : table_(table) {}
 
-  void start(std::span<const bool> in_bag, size_t bag_size);
+  void start(std::span<const Index> bag);
   // In ascending order.
   std::span<const Index> rows(const Node& node) const { return {&rows_[node.begin], node.size()}; }
   Totals enter(const Node& node);
@@ -68,9 +59,9 @@ class BestSplitter {
 // Tries one threshold an input, drawn evenly from the node's range.
 class RandomSplitter {
  public:
-  explicit RandomSplitter(const Table& table);
+  explicit RandomSplitter(const Table& table) : table_(table) {}
 
-  void start(std::span<const bool> in_bag, size_t bag_size);
+  void start(std::span<const Index> bag);
   std::span<const Index> rows(const Node& node) const { return {&rows_[node.begin], node.size()}; }
   Totals enter(const Node& node);
   bool improve(const Node& node, Index input, Random& random, Split& best);

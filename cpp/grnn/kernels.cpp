@@ -50,8 +50,10 @@ class Weigher {
     }
     if constexpr (leave_out) {
       unrolled<kVectors>([&](size_t v) {
-        const auto same =
-            (squared[v] == 0.0) & (load(values + v * kWidth) == queries_.own_targets[query]);
+        const auto lightness =
+            blocks_.weighted ? load(values - kBlockRows + v * kWidth) : Doubles(0);
+        const auto same = (squared[v] == lightness * lightness) &
+                          (load(values + v * kWidth) == queries_.own_targets[query]);
         squared[v] = xsimd::select(same, Doubles(kFar), squared[v]);
       });
     }

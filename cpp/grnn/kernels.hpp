@@ -22,6 +22,7 @@ struct Blocks {
   size_t count;
   size_t box_count;
   size_t inputs;
+  bool weighted;  // the last input is 0 in every query, and sets a light row further from them all
 };
 
 // What is summed for a query: the weights w and w·y; then w·y²; or else, for each input with its

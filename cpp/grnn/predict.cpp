@@ -31,7 +31,7 @@ void write_results(const Model& model, Sums kind, const double* sums, double shi
     results[2] = std::log2(sums[0]) - shift;
   } else if (kind == Sums::gradient) {
     const double gain = 2 * std::numbers::ln2 * model.scaling(1, inputs) / sums[0];
-    for (size_t k = 0; k < inputs; ++k) {
+    for (size_t k = 0; k + 1 < results.size(); ++k) {
       results[1 + k] = gain * (sums[3 + 2 * k] - mean * sums[2 + 2 * k]);
     }
   }
@@ -41,15 +41,16 @@ void write_results(const Model& model, Sums kind, const double* sums, double shi
 
 void predict(const Job& job, const Model& model, Matrix<const double> queries,
              std::span<const double> own_targets, Sums sums, Matrix<double> results) {
-  const size_t inputs = queries.columns, rows = model.blocks.rows * kBlockRows;
+  const bool weighted = model.scaling.columns == queries.columns + 2;
+  const size_t inputs = queries.columns + weighted, rows = model.blocks.rows * kBlockRows;
   require(rows > 0 && model.blocks.columns == (inputs + 1) * kBlockRows &&
               model.boxes.rows == 2 * inputs && model.boxes.columns == box_count(rows) &&
               model.scaling.rows == 3 && model.scaling.columns == inputs + 1,
           "X does not fit the shape of the model");
   require(own_targets.size() == queries.rows || (own_targets.empty() && sums != Sums::gradient),
           "X and y differ in length");
-  const Blocks blocks{model.blocks.data, model.boxes.data, model.blocks.rows, model.boxes.columns,
-                      inputs};
+  const Blocks blocks{model.blocks.data,   model.boxes.data, model.blocks.rows,
+                      model.boxes.columns, inputs,           weighted};
   const auto weigh = simd::kernels<Kernels>().weigh;
   const size_t count = sum_count(sums, inputs);
   const auto task_rows = static_cast<size_t>(
@@ -66,7 +67,7 @@ void predict(const Job& job, const Model& model, Matrix<const double> queries,
         while (const auto task = tasks.next()) {
           const size_t first = *task * task_rows, size = std::min(task_rows, queries.rows - first);
           for (size_t i = 0; i < size; ++i) {
-            for (size_t k = 0; k < inputs; ++k) {
+            for (size_t k = 0; k < queries.columns; ++k) {
               const double value = queries(first + i, k);
               require_finite_input(value);
               points[i * inputs + k] = scaled(model, k, value) / (2 * model.scaling(2, k));

@@ -8,6 +8,7 @@ struct Model {
   Matrix<const double> blocks;
   Matrix<const double> boxes;
   // Rows: centres, scales that give [-1, 1], and spreads. A column per input, then the target's.
+  // Rows that differ in weight have one more input than the queries: see `Blocks::weighted`.
   Matrix<const double> scaling;
 };
 

@@ -19,7 +19,6 @@ constexpr size_t kRowsForEvidence = 10;  // with fewer, any pattern passes for n
 constexpr double kFirstDecay = 1e-2;
 constexpr double kPriorWeights = 0.3;  // of size 0.1, in each group: a faded group can come back
 constexpr double kDecayStep = 10;      // the largest factor of change
-constexpr double kLeastGain = 1e-6;
 constexpr double kLeastDamping = 1e-12;
 constexpr double kMostDamping = 1e12;
 
@@ -167,7 +166,7 @@ Trained train_member(const Job& job, Member<double>& member) {
       trained.held_out_losses.push_back(error / stopping.rows.size());
       if (stopping.should_stop(error, solver.weights)) break;
     }
-    idle_epochs = gain < kLeastGain ? idle_epochs + 1 : 0;
+    idle_epochs = gain < settings.tolerance ? idle_epochs + 1 : 0;
     if (gain == 0 || idle_epochs > kEpochsPerEvidence) break;
   }
 

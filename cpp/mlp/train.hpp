@@ -18,6 +18,9 @@ struct Settings {
   // Levenberg–Marquardt also judges its training rows; Adam ends by training on every row.
   bool alone;
 
+  // Levenberg–Marquardt stops once several epochs in a row gain less than this share of its loss.
+  double tolerance;
+
   // For Adam.
   size_t batch_size;
   double learning_rate;

@@ -43,22 +43,23 @@ XSIMD_INLINE Vector<double> exp2(Vector<double> x) {
   return times_power_of_two(power, rounded);
 }
 
-// Within a few units of the last place of 1. With 2x = n ln 2 + 2r and the Padé approximant
-// e^2r = (even + odd) / (even - odd), the whole function takes one division.
+// Within a few units of the last place of 1. With 2x = n ln 2 + 2r and a rational approximation
+// e^2r = (even + odd) / (even - odd), the whole function takes one division. For doubles it is
+// Padé's; for floats, the one of its degree with the least worst error.
 template <class T>
 XSIMD_INLINE Vector<T> tanh(Vector<T> x) {
   const Vector<T> limit(20), rounder(kRounder<T>);
   x = xsimd::min(xsimd::max(x, -limit), limit);
   const auto rounded = xsimd::fma(x, Vector<T>(T(2.8853900817779268)), rounder);
   const auto r = xsimd::fma(rounded - rounder, Vector<T>(T(-0.34657359027997264)), x);
-  const auto square = r * r;
   Vector<T> even, odd_over_r;
   if constexpr (sizeof(T) == 8) {
+    const auto square = r * r;
     even = polynomial(square, 1.0, 4.0 / 9, 1.0 / 63);
     odd_over_r = polynomial(square, 1.0, 1.0 / 9, 1.0 / 945);
   } else {
-    even = polynomial(square, 1.0, 2.0 / 5);
-    odd_over_r = polynomial(square, 1.0, 1.0 / 15);
+    even = xsimd::fma(r, r, Vector<T>(3.00750597f));
+    odd_over_r = Vector<T>(3.00748733f);
   }
   const auto above = times_power_of_two(xsimd::fma(r, odd_over_r, even), rounded);
   const auto below = xsimd::fnma(r, odd_over_r, even);

@@ -17,6 +17,22 @@ def grow(
     seed: int,
     threads: int,
 ) -> tuple[dict[str, NDArray[Any]], NDArray[Any], NDArray[Any]]: ...
+def boost(
+    X: NDArray[Any],
+    y: NDArray[Any],
+    weights: NDArray[Any],
+    held_out_weights: NDArray[Any],
+    most_trees: int,
+    patience: int,
+    rate: float,
+    depth: int,
+    min_leaf: int,
+    inputs_tried: int,
+    bag_share: float,
+    least_gain: float,
+    seed: int,
+    threads: int,
+) -> list[dict[str, NDArray[Any]]]: ...
 
 class Forest:
     def __init__(self, trees: Trees, /) -> None: ...

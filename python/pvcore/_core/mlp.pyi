@@ -14,6 +14,7 @@ def train(
     seed: int,
     judged_rows: int,
     alone: bool,
+    tolerance: float,
     batch_size: int,
     learning_rate: float,
     levels: Floats,

@@ -40,6 +40,7 @@ class Trainer:
     alpha: float | None
     learning_rate: float
     levels: Floats
+    tolerance: float = 1e-6  # "lm" stops when its epochs gain less than this share of the loss
 
     def train(
         self, rows: DistinctRows, weights: Floats, seed: int, threads: int, *, alone: bool = False
