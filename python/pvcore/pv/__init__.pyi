@@ -14,3 +14,4 @@ from .fleets.forecast import FleetForecast as FleetForecast
 from .fleets.allocation import Allocation as Allocation
 from .fleets.roster import RosterEntry as RosterEntry, read_roster as read_roster
 from .weather.open_meteo import OpenMeteo as OpenMeteo
+from .site import Array as Array

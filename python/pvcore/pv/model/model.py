@@ -2,27 +2,34 @@
 
 from dataclasses import replace
 from numbers import Integral
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtri
 
 from pvcore._progress import Progress
 from pvcore._threads import one_blas_thread, thread_count
-from pvcore.pv.forecast.copula import Autocorrelation, Copula
+from pvcore.pv.forecast.copula import USUAL_SHARES, Autocorrelation, Copula
 from pvcore.pv.forecast.forecast import Forecast
 from pvcore.pv.forecast.levels import median_of
 from pvcore.pv.forecast.steps import FLICKER, flicker_of
+from pvcore.pv.model import kinds
+from pvcore.pv.model.blend import Blend
 from pvcore.pv.model.folds import fit_on_folds
+from pvcore.pv.model.learners import Learners
+from pvcore.pv.model.nameplate import Nameplate, physical_columns
 from pvcore.pv.model.placing import Placement, place_weather
 from pvcore.pv.model.plant import Plant
-from pvcore.pv.quality.history import prepare_history
+from pvcore.pv.model.summary import summary_of
+from pvcore.pv.quality.findings import Finding
+from pvcore.pv.quality.history import History, Timing, prepare_history
 from pvcore.pv.quality.survey import Survey
 from pvcore.pv.resampling.grids import Spans
 from pvcore.pv.resampling.periods import Timeline
 from pvcore.pv.site import Site
 from pvcore.pv.solar.physics import Physics
-from pvcore.pv.solar.sky import Weather, columns_of
+from pvcore.pv.solar.sky import Weather, columns_of, light_columns
 from pvcore.pv.solar.sun import Sun, sun_over
 from pvcore.pv.stamps import HOUR, TICK, duration, ticks
 
@@ -30,6 +37,7 @@ FEWEST_DAYS = 3
 MOST_ERRORS = 30_000  # the latest, which bounds the size of a file
 BLOCK_ROWS = 20_000  # predicted at once
 
+NAMEPLATE_ALONE = "The forecast rests on the nameplate, and knows nothing of shade or dirt."
 SETTINGS = ("site", "label", "random_state", "n_jobs")
 
 
@@ -57,7 +65,17 @@ class PlantModel:
         What was wrong with the training data, as `check` reports it.
     errors_
         The forward folds' errors as standard normal scores, by the start of their interval.
+    kind_
+        Whether it was fitted on "forecast" or "observed" weather; None if that is not known.
+    service_
+        The service that gave that weather, from which `pvcore predict` then fetches; or None.
     """
+
+    learners_: Learners | None  # None, as the blend is, where the nameplate is all there is
+    blend_: Blend | None
+    nameplate_: Nameplate | None
+    kind_: str | None
+    forecast_error_: kinds.ForecastError | None
 
     def __init__(
         self,
@@ -81,19 +99,60 @@ class PlantModel:
     def __repr__(self) -> str:
         return f"PlantModel({self.site!r}, label={self.label!r})"
 
+    @classmethod
+    def from_nameplate(cls, site: Site, label: str = "start") -> Self:
+        """A model of a plant that has no history: physics, with a forecast's usual error.
+
+        Parameters
+        ----------
+        site
+            With its `kwp`, `tilt` and `azimuth`, or its `arrays`. Angles that it lacks are taken
+            to be the usual ones, and the intervals are then wider.
+        label
+            Whether the weather's stamps mark the "start" or the "end" of a row, or an "instant".
+
+        Returns
+        -------
+        PlantModel
+            Ready to predict from any weather that has irradiance.
+        """
+        model = cls(site, label)
+        model._rest_on(Nameplate.of(site), Timing(HOUR, label))
+        model.findings_, model.service_ = [], None
+        return model
+
     @one_blas_thread()
     def fit(
         self,
         weather: pd.DataFrame,
         power: pd.Series | pd.DataFrame,
         progress: Progress = None,
+        *,
+        kind: str | None = None,
     ) -> Self:
-        """Learn from past weather and power in kW, which may differ in step, zone and span.
+        """Learn from past weather and power, which may differ in step, zone and span.
 
-        A Series named "energy" holds the kWh of each row. Train on the kind of weather that
-        you will predict from: forecasts for forecasts, measurements for measurements.
+        If the site has a `kwp`, the nameplate is the prior, and even one day will do.
+
+        Parameters
+        ----------
+        weather
+            By time, under pvlib's names. It is best of the kind that you will predict from.
+        power
+            In kW. A Series named "energy" holds the kWh of each row.
+        progress
+            Called with the steps done and the steps in all.
+        kind
+            "forecast" or "observed". By default, what the weather says of itself; failing that,
+            it was observed if it knows when each cloud passed.
+
+        Returns
+        -------
+        PlantModel
+            This model.
         """
         threads, seed = thread_count(self.n_jobs), _seed(self.random_state)
+        kind, service = kinds.stated_kind(weather, kind), kinds.service_of(weather)
         history = prepare_history(self.site, weather, power, self.label)
         survey = Survey.of(history)
         history = replace(history, power=survey.power)
@@ -102,10 +161,17 @@ class PlantModel:
         output = plant.shares_of(history.power)[rows]
         measured = ~np.isnan(output)
         rows, features, output = rows[measured], features[measured], output[measured]
-        if (days := len(np.unique(features.days))) < FEWEST_DAYS:
+        kind = kind or plant.kind_shown(history)
+        days = len(np.unique(features.days))
+        nameplate, found = _prior(history, plant, kind, days >= FEWEST_DAYS)
+        if nameplate and days < FEWEST_DAYS:
+            self._rest_on(nameplate, history.timing)
+            self.findings_, self.service_ = history.findings + survey.findings + found, service
+            return self
+        if days < FEWEST_DAYS:
             raise ValueError(
                 f"only {days} of the days have both weather and power in daylight, "
-                f"and a fit needs {FEWEST_DAYS}"
+                f"and a fit needs {FEWEST_DAYS}, or else the site's kwp and irradiance"
             )
 
         fit = fit_on_folds(features, output, self.site.latitude, seed, threads, progress)
@@ -115,7 +181,9 @@ class PlantModel:
 
         hours = history.step / HOUR
         self.timing_ = history.timing
-        self.findings_ = history.findings + survey.findings
+        self.findings_ = history.findings + survey.findings + found
+        self.kind_, self.service_, self.nameplate_ = kind, service, nameplate
+        self.forecast_error_ = kinds.ForecastError() if kind == "observed" else None
         self.plant_ = plant
         self.learners_ = fit.learners
         self.blend_ = fit.blend
@@ -126,44 +194,58 @@ class PlantModel:
         self.seed_ = seed
         return self
 
-    def predict(self, weather: pd.DataFrame) -> Forecast:
-        """The output in kW on the rows of `weather`, which may have any step, zone and gaps."""
-        placed = self._place(weather)
-        quantiles = self._restore(placed, self._quantiles(placed.weather, placed.sun))
+    def predict(self, weather: pd.DataFrame, *, kind: str | None = None) -> Forecast:
+        """Forecast the plant's output.
+
+        Parameters
+        ----------
+        weather
+            With the columns that the model was fitted on, in any step and zone. It may have gaps.
+        kind
+            "forecast" or "observed". By default, weather is a forecast if it lies in the future,
+            has a column `issued`, or comes from `OpenMeteo` as one. A model that was fitted on
+            observed weather then adds a forecast's usual error, and its `notes` say so.
+
+        Returns
+        -------
+        Forecast
+            In kW, on the rows of `weather`.
+        """
+        placed, kind = self._place(weather), kinds.stated_kind(weather, kind)
+        quantiles = self._restore(placed, self._quantiles(placed.weather, placed.sun, kind))
+        widened = bool(self.forecast_error_) and kinds.forecast_rows(placed.sun, kind).any()
         steps, middles = ticks(placed.sun.starts), Spans(placed.starts, placed.ends).middles
         step = np.searchsorted(steps, middles, "right") - 1
         timeline = Timeline(self.site, placed.index, placed.starts, placed.ends)
-        lasting = self.learners_.drift.seasons.lasting_on(placed.sun.dates[step])
-        copula = Copula(self.autocorrelation_, steps[step] / (HOUR // TICK), lasting)
+        seasons = [self.nameplate_, self.learners_ and self.learners_.drift.seasons]
+        lasting = np.max([x.lasting_on(placed.sun.dates[step]) for x in seasons if x], axis=0)
+        autocorrelation = Autocorrelation(USUAL_SHARES) if widened else self.autocorrelation_
+        copula = Copula(autocorrelation, steps[step] / (HOUR // TICK), lasting)
         top = np.full(len(quantiles), self.site.capacity or np.inf, float)
         flicker = None if placed.same_step else self._flicker(placed, median_of(quantiles))
-        return Forecast(
-            timeline, self.learners_.levels, quantiles, top, copula, self.seed_, flicker=flicker
+        forecast = Forecast(
+            timeline, self._levels, quantiles, top, copula, self.seed_, "kW", flicker
         )
+        notes = [widened and kinds.WIDENED, not self.learners_ and NAMEPLATE_ALONE]
+        forecast.notes = [text for text in [*notes, weather.attrs.get("credit")] if text]
+        return forecast
 
     def predict_physics(self, weather: pd.DataFrame) -> pd.Series:
         """The kW that the fitted physical model alone expects, on the rows of `weather`."""
         placed = self._place(weather)
-        power = self.plant_.expect(placed.weather, placed.sun)
+        source = self.plant_ if self.learners_ else cast(Nameplate, self.nameplate_)
+        power = source.expect(placed.weather, placed.sun)
         power = np.clip(self._restore(placed, power), 0, self.site.capacity)
         return pd.Series(power, placed.index, name="physics")
 
     def summary(self) -> pd.Series:
         """What was learnt: the plant's build, each learner's weight, and the data behind them."""
         self._require_fitted()
-        physics = self.physics_
-        no_angles = physics.tracking or "poa_global" in self.plant_.columns
-        learnt = {
-            "size (kW)": float(f"{physics.size:.4g}"),
-            "mount": "single-axis tracker" if physics.tracking else None,
-            "tilt (°)": self.site.tilt if no_angles else round(physics.tilt, 1),
-            "azimuth (°)": self.site.azimuth if no_angles else round(physics.azimuth, 1),
-            "ground cover of shading rows": round(physics.cover, 2) or None,
-            "temperature loss (%/°C)": round(100 * physics.temperature_loss, 2),
-            "inverter limit (kW)": physics.limit and float(f"{physics.limit:.4g}"),
-            **{f"weight of {name}": round(x, 2) for name, x in self.weights_.items()},
+        learnt = summary_of(self.site, self.plant_, self.weights_, self.nameplate_) | {
             "step": duration(self.timing_.step),
-            "weather": ", ".join(self.plant_.columns) or "none",
+            "weather": ", ".join(self.plant_.columns) or ("none" if self.learners_ else "any"),
+            "kind of weather": self.kind_,
+            "weather service": self.service_,
         }
         return pd.Series(learnt, dtype=object).dropna()
 
@@ -173,21 +255,44 @@ class PlantModel:
 
     @property
     def weights_(self) -> pd.Series:
+        if not (self.blend_ and self.learners_):
+            return pd.Series({"nameplate": 1.0}, name="weight")
         return pd.Series(self.blend_.weights, self.learners_.names, name="weight")
+
+    @property
+    def _levels(self) -> np.ndarray:
+        return (self.learners_ or cast(Nameplate, self.nameplate_)).levels
+
+    def _rest_on(self, nameplate: Nameplate, timing: Timing) -> None:
+        """Makes the nameplate the whole model."""
+        self.timing_, self.nameplate_, self.plant_ = timing, nameplate, Plant.of(nameplate.physics)
+        self.learners_ = self.blend_ = self.kind_ = self.forecast_error_ = None
+        self.autocorrelation_ = Autocorrelation(USUAL_SHARES).seen_at(timing.step / HOUR)
+        self.flicker_, self.seed_ = FLICKER, _seed(self.random_state)
+        self.errors_ = pd.Series([], pd.DatetimeIndex([], tz=self.site.tz), np.float32, "score")
+        self.error_widths_ = np.empty(0, np.float32)
 
     def _place(self, weather: pd.DataFrame) -> Placement:
         self._require_fitted()
-        return place_weather(self.site, weather, self.timing_, self.plant_.columns)
+        columns = self.plant_.columns if self.learners_ else physical_columns(weather)
+        return place_weather(self.site, weather, self.timing_, columns)
 
-    def _quantiles(self, weather: Weather, sun: Sun) -> np.ndarray:
+    def _quantiles(self, weather: Weather, sun: Sun, kind: str | None = None) -> np.ndarray:
         """Rows × levels in kW, for weather on the model's step; NaN without sun or weather."""
+        if not (self.learners_ and self.blend_):
+            return cast(Nameplate, self.nameplate_).quantiles(weather, sun, kind != "observed")
         threads = thread_count(self.n_jobs)
         rows, features = self.plant_.describe(weather, sun)
-        quantiles = np.full((len(sun), len(self.learners_.levels)), np.nan)
+        quantiles = np.full((len(sun), len(self._levels)), np.nan)
         for first in range(0, len(rows), BLOCK_ROWS):
             block = features[first : first + BLOCK_ROWS]
             shares = self.blend_.apply(self.learners_.quantiles(block, threads), block)
             quantiles[rows[first : first + BLOCK_ROWS]] = shares * self.physics_.size
+        if self.nameplate_:
+            quantiles = self.nameplate_.joined(quantiles, weather, sun, self.kind_ != "observed")
+        if self.forecast_error_ and (ahead := kinds.forecast_rows(sun, kind)).any():
+            terms = self.plant_.clear(sun), self.physics_.size, sun, ndtri(self._levels)
+            quantiles[ahead] = self.forecast_error_.added_to(quantiles, *terms)[ahead]
         return quantiles
 
     def _flicker(self, placed: Placement, median: np.ndarray) -> np.ndarray:
@@ -214,6 +319,8 @@ class PlantModel:
             return
         midsummer = pd.Timestamp(2020, 6 if self.site.latitude > 0 else 12, 21, 12, tz="UTC")
         noon = pd.DatetimeIndex([midsummer - self.site.longitude / 15 * HOUR])
+        if not (self.nameplate_ or (self.learners_ and self.blend_)):
+            raise ValueError("the model holds neither learners nor a nameplate")
         weather = dict.fromkeys(self.plant_.columns, np.array([20.0]))
         quantiles = self._quantiles(weather, sun_over(self.site, noon, self.timing_.step))
         widths = self.error_widths_
@@ -221,6 +328,19 @@ class PlantModel:
         finite = np.isfinite(quantiles).all() and np.isfinite(self.errors_).all()
         if self.seed_ < 0 or not (paired and finite):
             raise ValueError("the model holds impossible values")
+
+
+def _prior(
+    history: History, plant: Plant, kind: str, learnt: bool
+) -> tuple[Nameplate | None, list[Finding]]:
+    """The nameplate as this history corrects it; None if the site or the weather gives none."""
+    site = history.sun.site
+    if site.kwp is None or not light_columns(plant.columns):
+        return None, []
+    weather = columns_of(history.weather[plant.columns])
+    power = plant.shares_of(history.power) * plant.physics.size
+    fitted = plant.physics if learnt else None
+    return Nameplate.of(site).updated(weather, history.sun, power, fitted, kind)
 
 
 def _seed(random_state: int | None) -> int:

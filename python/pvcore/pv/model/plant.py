@@ -8,13 +8,14 @@ import pandas as pd
 from pvcore.pv.model.inputs.choice import inputs_for
 from pvcore.pv.model.inputs.context import Context
 from pvcore.pv.model.inputs.features import Features
+from pvcore.pv.model.kinds import kind_shown
 from pvcore.pv.quality.changes import Change, to_present
 from pvcore.pv.quality.history import History
-from pvcore.pv.quality.sensor import Sensor, scaled_down
+from pvcore.pv.quality.sensor import CLEAR_DAY, Sensor, scaled_down
 from pvcore.pv.quality.survey import Survey
 from pvcore.pv.solar.fitting import fit_to_sky
 from pvcore.pv.solar.physics import Physics
-from pvcore.pv.solar.sky import Weather, sky_over
+from pvcore.pv.solar.sky import Weather, columns_of, sky_over
 from pvcore.pv.solar.sun import Sun
 
 CLEAR_QUANTILE = 0.97  # the share of rows that yield less than the clear-sky model says
@@ -38,6 +39,22 @@ class Plant:
         clear = fit_to_sky(sun.site, sky_over({}, sun), present, False, CLEAR_QUANTILE)
         inputs = inputs_for(weather, sun)
         return cls(list(weather), inputs, survey.sensor, survey.physics, clear, survey.changes)
+
+    @classmethod
+    def of(cls, physics: Physics) -> "Plant":
+        """Without a history."""
+        return cls([], [], Sensor(CLEAR_DAY, 1.0), physics, physics, [])
+
+    def kind_shown(self, history: History) -> str:
+        """Whether the history's weather behaves as "observed" or as a "forecast"."""
+        sun = history.sun
+        expected = self.expect(columns_of(history.weather), sun)
+        return kind_shown(sun, history.power.to_numpy(), expected, self.clear(sun))
+
+    def clear(self, sun: Sun) -> np.ndarray:
+        """The kW under a clear sky. Physics fitted to the modules' own light has no angles."""
+        physics = self.clear_physics if "poa_global" in self.columns else self.physics
+        return np.where(sun.night, 0, physics.power(sky_over({}, sun)))
 
     def shares_of(self, power: pd.Series) -> np.ndarray:
         """Past output as shares of the size, had the plant always been as it is now."""

@@ -30,7 +30,7 @@ class Seasons:
 
     @classmethod
     def fit(cls, days: np.ndarray, latitude: float) -> "Seasons":
-        seen = np.bincount(_day_of_year(days), minlength=YEAR) > 0
+        seen = np.bincount(day_of_year(days), minlength=YEAR) > 0
         gaps = _days_from(seen)
         declination = -OBLIQUITY * np.cos(2 * np.pi * (np.arange(YEAR) + 10) / YEAR)
         noon = np.maximum(np.cos(np.radians(latitude) - declination), 0.02)
@@ -42,7 +42,7 @@ class Seasons:
         self, days: np.ndarray, quantiles: np.ndarray, levels: np.ndarray, clear: np.ndarray
     ) -> np.ndarray:
         """The further deviation of rows with these quantiles, and this output under a clear sky."""
-        day, median, tail = _day_of_year(days), median_of(quantiles), np.searchsorted(levels, 0.95)
+        day, median, tail = day_of_year(days), median_of(quantiles), np.searchsorted(levels, 0.95)
         deviation = (quantiles[:, tail] - quantiles[:, -1 - tail]) / (2 * ndtri(levels[tail]))
         # An unseen season's dull hours may surprise as much as its bright ones.
         variance = (self.of_output[day] * (median + clear) / 2) ** 2
@@ -51,7 +51,7 @@ class Seasons:
 
     def lasting_on(self, days: np.ndarray) -> np.ndarray:
         """The share of an error's variance that is the same throughout the season."""
-        return self.lasting[_day_of_year(days)]
+        return self.lasting[day_of_year(days)]
 
     def _check_state(self) -> None:
         table = np.array([self.of_output, self.of_deviation, self.of_root, self.lasting], float)
@@ -66,5 +66,5 @@ def _days_from(seen: np.ndarray) -> np.ndarray:
     return np.minimum(marks[after] - days, days - marks[after - 1])
 
 
-def _day_of_year(days: np.ndarray) -> np.ndarray:
+def day_of_year(days: np.ndarray) -> np.ndarray:
     return (days % 365.2425).astype(int) % YEAR

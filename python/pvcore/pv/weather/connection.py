@@ -110,7 +110,7 @@ def _refusal(response: urllib3.BaseHTTPResponse) -> str:
 
 def _trouble(cause: object) -> str:
     if isinstance(cause, exceptions.NewConnectionError | exceptions.ProxyError):
-        return "cannot be reached; check the network, or give a weather file"
+        return "cannot be reached; check the network and PVCORE_OPEN_METEO_URL"
     if isinstance(cause, exceptions.TimeoutError):
         return "did not answer in time; try again later"
     if isinstance(cause, exceptions.SSLError):

@@ -7,6 +7,7 @@ from typing import Any, TypeVar, overload
 import pandas as pd
 
 from pvcore._progress import Progress
+from pvcore.pv.model.kinds import SERVICES
 from pvcore.pv.site import Site
 from pvcore.pv.stamps import DAY, HOUR, localize
 from pvcore.pv.weather.archive import past_weather
@@ -17,7 +18,6 @@ Name = TypeVar("Name", bound=Hashable)
 Period = tuple[pd.Timestamp, pd.Timestamp]  # from, and until
 
 CREDIT = "Weather data by Open-Meteo.com (https://open-meteo.com), CC BY 4.0"
-SOURCES = {"forecast": "open-meteo", "observed": "open-meteo-observed"}
 MOST_DAYS_AHEAD, MOST_DAYS_BACK = 14, 90
 
 
@@ -29,7 +29,7 @@ class OpenMeteo:
     the site's zone: `ghi`, `dni` and `dhi` in W/m², `temp_air` in °C, `wind_speed` in m/s,
     `relative_humidity` and `cloud_cover` in %, and `snowfall` in cm. A forecast is the mean of the
     models of ECMWF, DWD and NOAA, and `ghi_spread` is their standard deviation. The table's `attrs`
-    give its `kind`, its `source` and the `credit` that must be shown with it.
+    give its `kind`, its `service` and the `credit` that must be shown with it.
 
     Coordinates are sent rounded to 0.01°. Past weather is cached, in `PVCORE_CACHE_DIR` if that
     is set. A request that fails raises `ConnectionError`.
@@ -196,5 +196,5 @@ def _cut(
     table = tables[_place(site)]
     weather = table[(table.index > period[0] - HOUR) & (table.index < period[1])]
     weather = weather.tz_convert(site.tz)
-    weather.attrs = {"kind": product.kind, "source": SOURCES[product.kind], "credit": CREDIT}
+    weather.attrs = {"kind": product.kind, "service": SERVICES[product.kind], "credit": CREDIT}
     return weather
