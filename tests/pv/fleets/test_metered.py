@@ -58,6 +58,15 @@ def test_a_gap_or_a_code_in_daylight_is_never_zero_output():
     assert_allclose(result.by_consumer()["demand"], DEMAND * 286 / 4)
 
 
+def test_a_burst_of_sun_is_billed_and_a_glitch_is_not():
+    powers, noon = POWERS.copy(), ("2024-05-02 12:00", "roof 0")
+    powers.loc[noon] = 1.7 * powers["roof 0"].max()
+    assert_allclose(FLEET.allocate(powers, DEMAND, COST).by_plant()["production"], powers.sum() / 4)
+    powers.loc[noon] *= 100
+    with pytest.warns(UserWarning, match="left out"):
+        assert FLEET.allocate(powers, DEMAND, COST).flows.loc[noon[0]].isna().all()
+
+
 @pytest.mark.parametrize(
     ("powers", "period", "message"),
     [

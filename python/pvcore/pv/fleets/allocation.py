@@ -185,6 +185,7 @@ class _Tally:
         self.surplus, self.earnings = np.zeros((2, times, routes[0]))
         self.shortfall, self.short, self.payments = np.zeros((3, times, routes[1]))
         self.scenarios = np.zeros((times, len(QUANTITIES), n))
+        self.prices = np.nan_to_num(market.tariffs, posinf=0)
         self.spill_cost = _spill_cost(market.tariffs)
         self.costs = np.insert(market.tariffs, routes[1], self.spill_cost, axis=2)
 
@@ -198,7 +199,8 @@ class _Tally:
         self, rows: np.ndarray, columns: slice, energy: Floats, ties: Any, n_jobs: int | None
     ) -> None:
         """`energy` is rows × scenarios × plants."""
-        demand, costs = self.demand[rows, None], self.costs[self.market.tariff_at[rows], None]
+        demand, tariffs = self.demand[rows, None], _in_force(self.market.tariff_at[rows])
+        costs = self.costs[tariffs, None]
         production = energy.sum(axis=2)
         room = 2 * production.max(axis=1)[:, None, None] * (self.spill_cost > 0)
         demands = np.concatenate([demand, room], axis=2)
@@ -210,9 +212,8 @@ class _Tally:
         self.surplus[rows] += kept.sum(axis=1) + plans[..., -1]
         self.shortfall[rows] += shortfall.sum(axis=1)
         self.short[rows] += (shortfall > ROUNDING * demand).sum(axis=1)
-        paid = (plans * np.where(plans > 0, costs[:, 0], 0))[..., :-1]
-        self.payments[rows] += paid.sum(axis=1)
-        self.earnings[rows] += paid.sum(axis=2)
+        self.payments[rows] += np.einsum("tpc,tpc->tc", plans[..., :-1], self.prices[tariffs])
+        self.earnings[rows] += np.einsum("tpc,tpc->tp", plans[..., :-1], self.prices[tariffs])
         cost = solved.cost - spilt * self.spill_cost
         sums = production, production - surplus, surplus, shortfall.sum(axis=2), cost
         self.scenarios[rows, :, columns] = np.stack(sums, axis=1)
@@ -241,6 +242,11 @@ class _Tally:
                 1,
             ),
         )
+
+
+def _in_force(places: np.ndarray) -> np.ndarray:
+    """Each interval's matrix, or one that broadcasts if they all have the same."""
+    return places[:1] if (places == places[0]).all() else places
 
 
 def _spill_cost(tariffs: Floats) -> float:

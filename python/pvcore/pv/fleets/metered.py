@@ -13,7 +13,7 @@ from pvcore.pv.fleets.members import WHOLE, timeline_of
 from pvcore.pv.fleets.workers import failures_in_words
 from pvcore.pv.model.model import PlantModel
 from pvcore.pv.quality import intake
-from pvcore.pv.quality.findings import Finding
+from pvcore.pv.quality.findings import Finding, report
 from pvcore.pv.quality.values import possible_power, without_codes
 from pvcore.pv.resampling.grids import Readings, Spans, grid_over, overlap, regrid
 from pvcore.pv.resampling.periods import Timeline
@@ -21,6 +21,7 @@ from pvcore.pv.site import Site
 from pvcore.pv.stamps import DAY, TICK, intervals, ticks
 
 MOST_IN_THE_DARK = 0.02  # of a plant's energy; twilight gives far less
+HIGHEST = 2.0  # times the other readings' highest; the edge of a cloud adds up to about half
 DUSK = 30.0  # W/m² of clear sky, in which an inverter may be asleep; not tuned
 
 
@@ -47,7 +48,8 @@ def read_metered(
     label, site = labels.pop() if len(labels) == 1 else "start", next(iter(models.values())).site
     meters = [each.spans for each in readings.values()]
     if isinstance(table := by_time(demand), pd.DataFrame):
-        meters.append(_spans(intake.zoned(site, table.index, "demand"), label, "demand"))
+        stamps = intake.zoned(site, table.index, "demand").dropna().unique().sort_values()
+        meters.append(_spans(stamps, label, "demand"))
     whole = _span_of(period, site) if period else _reach(meters[len(models) :] or meters)
     steps = [int(np.quantile(each.steps, 0.5, method="lower")) for each in meters]
     coarsest = meters[np.argmax(steps)]
@@ -69,11 +71,10 @@ def _readings(name: Any, model: PlantModel, power: Any) -> Readings:
         raise ValueError("its power has no values")
     if quantity == "energy":
         readings = Readings(readings.spans, readings.values / readings.spans.hours)
-    readings = possible_power(site, readings, found)
-    energy = readings.values * readings.spans.hours
-    if (dark := energy[readings.spans.sunshine(site) == 0].sum()) > MOST_IN_THE_DARK * energy.sum():
+    readings = _billable(site, readings, found)
+    if (dark := _share_in_the_dark(site, readings)) > MOST_IN_THE_DARK:
         raise ValueError(
-            f"{dark / energy.sum():.0%} of its energy comes while the sun is down; "
+            f"{dark:.0%} of its energy comes while the sun is down; "
             "check the time zone of its stamps, and its longitude"
         )
     for finding in found:
@@ -81,8 +82,28 @@ def _readings(name: Any, model: PlantModel, power: Any) -> Readings:
     return readings
 
 
+def _billable(site: Site, power: Readings, found: list[Finding]) -> Readings:
+    """A bright quarter hour may be too odd to learn from, but its energy was delivered."""
+    usual = possible_power(site, power, [])
+    if len(usual) == len(power):
+        return usual
+    kept = np.isin(ticks(power.spans.starts), ticks(usual.spans.starts))
+    kept |= (power.values > 0) & (power.values <= HIGHEST * usual.values.max(initial=0))
+    message = "Power cannot be what the plant gave on {count} ({dates}); left out."
+    found += report("impossible", message, power.spans.starts[~kept].tz_convert(site.tz))
+    return Readings(power.spans, np.maximum(power.values, 0))[kept]
+
+
+def _share_in_the_dark(site: Site, power: Readings) -> float:
+    """Of the energy, to half a percent: the sun is asked about 200 equal parts of it."""
+    energy = np.cumsum(power.values * power.spans.hours)
+    if not energy[-1]:
+        return 0.0
+    rows = np.searchsorted(energy, energy[-1] * (np.arange(200) + 0.5) / 200)
+    return float(np.mean(power.spans[rows].sunshine(site) == 0))
+
+
 def _spans(stamps: pd.DatetimeIndex, label: str, what: str) -> Spans:
-    stamps = stamps.dropna().unique().sort_values()
     return Spans(*intervals(stamps, label, intake.step_of(stamps, what)))
 
 
