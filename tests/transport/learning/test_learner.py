@@ -1,8 +1,12 @@
+import copy
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.optimize import approx_fprime
 
+import pvcore
 from pvcore import transport
 from pvcore.transport import CostLearner
 from pvcore.transport.learning.space import Space
@@ -239,3 +243,52 @@ def test_mistakes_are_named(settings, arguments, message):
 def test_predict_before_fit():
     with pytest.raises(ValueError, match="call fit"):
         CostLearner().predict([1], [1])
+
+
+@pytest.mark.parametrize("method", ["average", "logistic"])
+@pytest.mark.parametrize("moving", [False, True])
+def test_the_work_on_a_stream_is_linear_in_its_length(method, moving, monkeypatch):
+    """Counts the decisions that the core is given, and those that are copied."""
+    work, build = [], Space.__init__
+    monkeypatch.setattr(
+        Space, "__init__", lambda s, log, *x: work.append(len(log)) or build(s, log, *x)
+    )
+    plans, rng = Operator((2, 3), 0.3, 0).decisions(1200), np.random.default_rng(0)
+    criteria = (lambda *n: rng.random((*n, 2, 3, 2))) if moving else (lambda *n: None)
+    learner = CostLearner(method, strength=1).fit(plans[:1000], criteria=criteria(1000))
+    work.clear()
+    for plan in plans[1000:]:
+        before = learner.log_
+        learner.partial_fit(plan, criteria=criteria())
+        for name in ["amounts"] + ["criteria"] * moving:
+            shared = np.may_share_memory(getattr(before, name), getattr(learner.log_, name))
+            work.append(0 if shared else len(before))
+    assert len(learner.log_) == 1200
+    assert sum(work) < 200 * 200  # a pass over the log at each call would be 200 × 1,000
+
+
+def test_the_average_follows_every_decision_of_a_stream(tmp_path):
+    plans = Operator((3, 4), 0.3, 0).decisions(130)
+    supply = plans.sum(axis=2) + (np.arange(130) == 110)[:, None]
+    stream = CostLearner("average").fit(plans[:100], supply[:100])
+    for count in range(101, 131):
+        if count == 120:
+            pvcore.save(stream, tmp_path / "stream.pvcore")
+            stream = pvcore.load(tmp_path / "stream.pvcore")
+        branch = copy.copy(stream)
+        stream.partial_fit(plans[count - 1], supply[count - 1])
+        branch.partial_fit(plans[0])  # must not write into the other's log
+        at_once = CostLearner("average").fit(plans[:count], supply[:count])
+        np.testing.assert_allclose(stream.cost_, at_once.cost_, atol=1e-12)
+        np.testing.assert_array_equal(stream.log_.amounts, at_once.log_.amounts)
+
+
+@pytest.mark.parametrize("name", ["CostLearner", "CostLearner-format-2"])
+def test_a_learner_from_an_earlier_release_goes_on_learning(name):
+    learner = pvcore.load(Path(__file__).parents[2] / "files" / "saved" / f"{name}.pvcore")
+    seen, operator = len(learner.log_), Operator(learner.cost_.shape, 0.05, 7)
+    before = operator.regret(learner.cost_)
+    for plan in operator.decisions(5 * seen):
+        learner.partial_fit(plan)
+    assert len(learner.log_) == 6 * seen
+    assert operator.regret(learner.cost_) < before / 4

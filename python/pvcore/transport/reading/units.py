@@ -29,10 +29,10 @@ class Stated(NamedTuple):
 
 def heading_unit(heading: str, below: str = "") -> Unit | None:
     """From a row of units or the heading. Any text in brackets counts, as "(pallets)" does."""
-    if unit := parse_unit(below) or split_unit(heading)[1]:
-        return unit
     bracketed = _BRACKETED.search(heading)
     text = below.strip("[]() ") or (bracketed[1].strip() if bracketed else "")
+    if unit := parse_unit(text or heading) or (None if "/" in text else split_unit(heading)[1]):
+        return unit
     return Unit(text, Quantity.OTHER) if text and not _SYMBOL.fullmatch(text.lower()) else None
 
 
