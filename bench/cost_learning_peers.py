@@ -1,20 +1,16 @@
-"""The cost learner as one would write it with NumPy, SciPy and POT, for plans that are spanning
-trees with a total of 1.
-"""
+"""The cost learner in NumPy, SciPy and POT, for plans that are spanning trees with a total of 1."""
+
+from collections import Counter
+from functools import partial
+from itertools import product
 
 import numpy as np
 import ot
-from joblib import Parallel, delayed
 from scipy.optimize import minimize
-from threadpoolctl import ThreadpoolController
 
 from tests.transport.learning.references import incidence
 
-POOLS = ThreadpoolController()
-
-
-def decide(cost, supply, demand):
-    return ot.emd(supply, demand, cost, center_dual=False, check_marginals=False)
+decide = partial(ot.emd, center_dual=False, check_marginals=False)
 
 
 def average(plans, _strength=None):
@@ -41,8 +37,7 @@ def logistic(plans, strength, start=None):
         return value + strength / 2 * cost @ cost, slopes + strength * cost
 
     start = np.zeros(rows * columns) if start is None else start.ravel()
-    with POOLS.limit(limits=1):  # BLAS's threads slow such small products down
-        found = minimize(loss, start, jac=True, method="L-BFGS-B", options={"ftol": 1e-6})
+    found = minimize(loss, start, jac=True, method="L-BFGS-B", options={"ftol": 1e-6})
     return found.x.reshape(rows, columns)
 
 
@@ -53,61 +48,26 @@ def perturbed(plans, strength, start=None):
     supplies, demands, usual = plans.sum(axis=2), plans.sum(axis=1), sum(cost.shape) - 1
     seen, noise = (usual * plans) ** 0.25, rng.normal(size=(steps, *cost.shape))
     for step, k in enumerate(rng.permutation(steps) % len(plans)):
-        best = decide(cost + noise[step], supplies[k], demands[k])
-        cost += (
-            2 * (steps - step) / steps**2 / strength * (np.sqrt(np.sqrt(usual * best)) - seen[k])
-        )
+        best = decide(supplies[k], demands[k], cost + noise[step])
+        rate = 2 * (steps - step) / steps**2 / strength
+        cost += rate * (np.sqrt(np.sqrt(usual * best)) - seen[k])
     return cost
 
 
-def agreement(cost, plans):
-    amounts = zip(plans.sum(axis=2), plans.sum(axis=1), strict=True)
-    best = [decide(cost, supply, demand) for supply, demand in amounts]
-    return np.minimum(best, plans).sum() / len(plans)
-
-
-def candidates(plans, method, strength):
-    """The costs by one method, or for "auto" by each at the strengths that pvcore tries."""
-    if method != "auto":
-        return {(method, strength): METHODS[method](plans, strength)}
-    found, cost = {("average", None): average(plans)}, None
+def candidates(plans):
+    found, cost = {(average, 1): average(plans)}, None
     for ridge in (1, 0.1, 0.01):
-        found["logistic", ridge] = cost = logistic(plans, ridge, cost)
-    return found | {("perturbed", s): perturbed(plans, s, cost) for s in (0.01, 0.03, 0.1)}
+        found[logistic, ridge] = cost = logistic(plans, ridge, cost)
+    return found | {(perturbed, s): perturbed(plans, s, cost) for s in (0.01, 0.03, 0.1)}
 
 
-def judged(plans, held_out, method, strength):
-    found = candidates(plans[~held_out], method, strength)
-    return {choice: agreement(cost, plans[held_out]) for choice, cost in found.items()}
-
-
-def fit(plans, method, strength=None, processes=1):
-    """The costs, and their agreement on five folds, or on as many as hold out 200 decisions."""
-    fold_of = np.arange(len(plans)) % 5
-    folds = range(min(5, -(-1000 // len(plans))))
-    jobs = [delayed(judged)(plans, fold_of == fold, method, strength) for fold in folds]
-    scores = Parallel(processes)(jobs)
-    means = {choice: np.mean([score[choice] for score in scores]) for choice in scores[0]}
-    method, strength = max(means, key=means.get)
-    return METHODS[method](plans, strength), means[method, strength]
-
-
-class Stream:
-    def __init__(self, plans, method, strength):
-        self.plans, self.method, self.strength = plans, method, strength
-        self.cost = METHODS[method](plans, strength)
-
-    def follow(self, later):
-        """The costs after these decisions. A refit waits until 2 % of the decisions are new."""
-        cost, fitted = self.cost, 0
-        for count in range(1, len(later) + 1):
-            if self.method == "average":
-                cost = cost + average(later[count - 1 : count])
-            elif count - fitted >= 0.02 * (len(self.plans) + count):
-                plans, fitted = np.concatenate([self.plans, later[:count]]), count
-                start = cost if self.method == "logistic" else None
-                cost = METHODS[self.method](plans, self.strength, start)
-        return cost
-
-
-METHODS = {"average": average, "logistic": logistic, "perturbed": perturbed}
+def fit(plans, choice=None):
+    """Scores a method, or all, on as many folds as hold out 200 decisions, and fits the best."""
+    scores = Counter()
+    for fold in range(min(5, -(-1000 // len(plans)))):
+        rest = np.delete(plans, slice(fold, None, 5), axis=0)
+        found = {choice: choice[0](rest, choice[1])} if choice else candidates(rest)
+        for (key, cost), plan in product(found.items(), plans[fold::5]):
+            scores[key] += np.minimum(decide(plan.sum(1), plan.sum(0), cost), plan).sum()
+    method, strength = max(scores, key=scores.get)
+    return method(plans, strength)
