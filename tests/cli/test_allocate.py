@@ -27,7 +27,7 @@ def allocate(cli, tmp_path, monkeypatch):
         "Supply,Plant,Mill,Town,Notes\n3,North,1,4,new\n2,South,3,2,\n,Demand,2,2,\n,Total,6,8,\n",
         ",Mill,Town,Total,Supply\nNorth,1,,1,3\nSouth,-,2,2,2\nSum,1,2,3,5\nDemand,2,2,,\n",
         ",North,South,Demand\nMill,1,3,2\nTown,4,2,2\nSupply,3,2,\n",
-        "from,to,cost,supply,demand\nNorth,Mill,1,3,2\nnorth,Town,4,3,2\nSouth,Town,2,2,2\n",
+        "from,to,cost,supply,demand\nNorth,Mill,1,3,2\nnorth.,Town,4,3,2\nSouth,Town,2,2,2\n",
         "Source,Destination,Price (€),Supply,Demand\n"
         "North,Mill,1,3,2\nSouth,Town,2,2,2\nSouth,Mill,3,,\n",
         "from,to,cost,supply,demand\nNorth,Mill,1,,\nSouth,Town,2,,\nNorth,,,3,\nSouth,,,2,\n,Mill,,,2\n,Town,,,2\n",

@@ -12,7 +12,10 @@ from pvcore.files import AmbiguousDatesError, Kind, Table
 from pvcore.transport import headings
 from pvcore.transport.learning.routes import column_of
 
-_BY_LENGTH = ("year", "month", "week", "day", "hour", "time", "period", "round", "step", "decision")
+_BY_LENGTH = (
+    *("year", "month", "week", "date", "day", "datetime", "timestamp"),
+    *("hour", "time", "period", "round", "step", "decision"),
+)
 _DATED = ("datetime", "datetime64", "date", "period")  # as pandas infers them
 _YEARS = range(1900, 2200)
 

@@ -55,8 +55,8 @@ def numbered(table: Table, column: str) -> tuple[np.ndarray, pd.Index]:
 
 
 def name_key(name: object) -> str:
-    """The same however a name is capitalised, spaced or composed: a Mac writes é in two parts."""
-    return " ".join(unicodedata.normalize("NFKD", str(name)).casefold().split())
+    """The same for "Évora Ltd." and "ÉVORA  LTD", also where a Mac wrote É in two parts."""
+    return " ".join(unicodedata.normalize("NFKD", str(name)).casefold().split()).removesuffix(".")
 
 
 def spelt_as(labels: Iterable[Any], names: Iterable[Any]) -> pd.Index:
