@@ -159,7 +159,7 @@ def _summary(solution: "transport.Solution", table: "transport.CostTable") -> st
         limited = counted(np.isfinite(table.capacity.data).sum(), "route has", "routes have")
         sentences.append(f"{limited} a capacity.")
     if table.minimum is not None:
-        limited = counted(np.count_nonzero(table.minimum.data), "route has", "routes have")
+        limited = counted((table.minimum.data > 0).sum(), "route has", "routes have")
         sentences.append(f"{limited} a minimum.")
     return " ".join(sentences)
 

@@ -33,7 +33,7 @@ def read_entries(path: Path, production: ProductionOptions, weather: WeatherOpti
     roster = pv.read_roster(path, decimal=weather.decimal, encoding=weather.encoding, notes=note)
     for name, plant in roster.items():
         own: dict = {key: [x] if key == "column" else x for key, x in plant.options.items()}
-        options = [
+        options: list = [
             replace(shared, **{key: x for key, x in own.items() if hasattr(shared, key)})
             for shared in (production, weather)
         ]

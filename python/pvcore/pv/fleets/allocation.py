@@ -129,7 +129,7 @@ class Allocation:
 
 def allocate(
     market: Market,
-    lacking: dict[str, np.ndarray],
+    lacking: dict[str, Any],
     supplies: Iterator[tuple[slice, Floats]],
     n: int,
     ties: Any,
@@ -158,7 +158,7 @@ def allocate(
     return tally.result(known)
 
 
-def _known(lacking: dict[str, np.ndarray]) -> np.ndarray:
+def _known(lacking: dict[str, Any]) -> np.ndarray:
     known = ~np.any(list(lacking.values()), axis=0)
     why = " and ".join(f"{x} in {gaps.sum():,}" for x, gaps in lacking.items() if gaps.any())
     if not known.any():

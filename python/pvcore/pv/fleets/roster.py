@@ -4,6 +4,7 @@ import math
 import os
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -122,7 +123,7 @@ def read_roster(
     return entries
 
 
-def _entry(place: dict[str, float], cells: dict[str, str], folder: Path) -> RosterEntry:
+def _entry(place: dict[str, Any], cells: dict[str, str], folder: Path) -> RosterEntry:
     if lacking := [key for key in _REQUIRED if key not in place | cells]:
         raise ValueError(f"the {lacking[0]} is empty")
     paths = {

@@ -54,6 +54,9 @@ class CostLearner:
     method_: str
     strength_: float
     agreement_: float
+    log_: DecisionLog
+    forbidden_: NDArray[np.bool_]
+    pending_: tuple[int, int]  # decisions since the last fit, and since the last choice
     _normals: tuple[Floats, tuple[bool, bool]] | None = None  # their sum, and what was left over
 
     def __init__(

@@ -47,7 +47,7 @@ def decisions_of(table: pd.DataFrame, day_first: bool | None = None) -> Decision
     if len(firsts) == 1:
         return Decisions(numbers, lines.iloc[:1].set_index(keys).index, keys, True)
 
-    dates, counts = {}, {}
+    dates, counts = dict[str, Integers](), dict[str, Integers]()
     for word in lines.columns.drop(["from", "to"]):
         if ranks := _ranks(lines[word], day_first):
             low, high = pd.Series(ranks.values).groupby(numbers).agg(["min", "max"]).to_numpy().T
@@ -56,7 +56,7 @@ def decisions_of(table: pd.DataFrame, day_first: bool | None = None) -> Decision
                 (dates if ranks.dated else counts)[word] = low
     # A month or an hour comes round again, so it orders only what the keys leave open.
     leading = {"year", *keys, *["month"] * ("day" in keys)}
-    words = sorted(filter(counts.__contains__, _BY_LENGTH), key=lambda word: word not in leading)
+    words = sorted((x for x in _BY_LENGTH if x in counts), key=lambda word: word not in leading)
     order = np.lexsort([firsts, *(counts[word] for word in words[::-1]), *dates.values()])
     known = not pd.DataFrame(dates | counts).duplicated().any() and bool(dates or counts)
     labels = lines.iloc[firsts[order]].set_index(keys).index
