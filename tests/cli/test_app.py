@@ -7,7 +7,7 @@ import pvcore
 
 
 def test_help_loads_no_library():
-    code = "import sys, pvcore.cli.app; print(*sys.modules)"
+    code = "import sys, pvcore.cli.program; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
     assert "typer" in loaded.split()
     assert not {"numpy", "pandas", "rich", "pyarrow"} & set(loaded.split())

@@ -1,65 +1,62 @@
-"""Gathers the commands, and turns a user's mistake into one sentence and exit status 2."""
+"""Runs a command, and turns a user's mistake into one sentence and exit status 2.
 
-import importlib
+Nothing slow is imported up here, where Ctrl-C would still give a traceback.
+"""
+
 import io
 import sys
-from typing import Annotated, NoReturn
+from typing import NoReturn
 
-import typer
-
-import pvcore
-
-# In the order of a day's work, for --help.
-_COMMANDS = "demo check fit predict audit backtest fleet allocate learn_costs compare panel"
-
-app = typer.Typer(
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,  # plain help, which need not wait for rich to load
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-)
-
-
-def _show_version(asked: bool) -> None:
-    if asked:
-        print("pvcore", pvcore.__version__)
-        raise typer.Exit
-
-
-@app.callback()
-def _pvcore(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
-    ] = False,
-) -> None:
-    """Forecast solar plants with honest intervals, and share supply at least cost.
-
-    Start with `pvcore demo`. `pvcore COMMAND --help` has examples.
-    """
-
-
-for _name in _COMMANDS.split():
-    app.add_typer(importlib.import_module(f"pvcore.cli.commands.{_name}").app)
+INTERRUPTED = 130  # the shell's status for Ctrl-C
 
 
 def main(arguments: list[str] | None = None) -> None:
-    arguments = sys.argv[1:] if arguments is None else arguments
-    if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
-        sys.stdout.reconfigure(encoding="utf-8")  # as in a file from -o, whatever the locale
     try:
-        status = app(arguments or ["--help"], prog_name="pvcore", standalone_mode=False)
+        _prepare_streams()
+        sys.exit(_run(sys.argv[1:] if arguments is None else arguments) or 0)
+    except (KeyboardInterrupt, Exception) as failure:
+        if _is_interrupt(failure):
+            sys.exit(INTERRUPTED)
+        if isinstance(failure, OSError) and failure.filename:
+            _stop(f"{failure.filename}: {failure.strerror}")
+        if isinstance(failure, OSError | ValueError):
+            _stop(str(failure))
+        if isinstance(failure, MemoryError):
+            _stop("there is not enough memory for input of this size")
+        raise
+
+
+def _run(arguments: list[str]) -> int | None:
+    import typer
+
+    from pvcore.cli.program import app
+
+    try:
+        return app(arguments or ["--help"], prog_name="pvcore", standalone_mode=False)
     except typer.TyperException as misuse:
         command = getattr(getattr(misuse, "ctx", None), "command_path", "pvcore")
         _stop(f"{misuse.format_message().rstrip('.')} (see {command} --help)")
-    except OSError as failure:
-        _stop(f"{failure.filename}: {failure.strerror}" if failure.filename else str(failure))
-    except ValueError as mistake:
-        _stop(str(mistake))
-    except MemoryError:
-        _stop("there is not enough memory for input of this size")
-    sys.exit(status or 0)
+
+
+def _prepare_streams() -> None:
+    # Python has None for a closed stream, and `print(file=None)` would put notes among the data.
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:
+            setattr(sys, name, io.StringIO())
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A pipe gets UTF-8, as a file from -o does. A terminal shows what it can.
+        sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="replace")
+
+
+def _is_interrupt(failure: BaseException | None) -> bool:
+    """A compiled library that is interrupted as it loads raises an ImportError instead."""
+    while failure and not isinstance(failure, KeyboardInterrupt):
+        failure = failure.__cause__ or failure.__context__
+    return failure is not None
 
 
 def _stop(message: str) -> NoReturn:
-    print("pvcore:", " ".join(message.splitlines()), file=sys.stderr)
+    from pvcore.cli.output import note
+
+    note(f"pvcore: {' '.join(message.splitlines())}")
     sys.exit(2)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from pvcore import files
 from pvcore._progress import Progress
+from pvcore._words import counted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -18,7 +19,8 @@ _ROWS_ON_SCREEN = 200
 
 
 def note(text: str) -> None:
-    print(text, file=sys.stderr)
+    with contextlib.suppress(OSError):  # nobody is reading the notes; the work goes on
+        print(text, file=sys.stderr)
 
 
 def protect_inputs(output: Path | None, *inputs: Path | None) -> None:
@@ -46,7 +48,7 @@ def emit_table(frame: "pd.DataFrame", output: Path | None = None, as_json: bool 
         emit_json(frame, output)
     elif output:
         files.write_table(frame, output)
-        note(f"Wrote {len(frame):,} {'row' if len(frame) == 1 else 'rows'} to {output}.")
+        note(f"Wrote {counted(len(frame), 'row')} to {output}.")
     elif sys.stdout.isatty():
         print(aligned(frame))
     else:

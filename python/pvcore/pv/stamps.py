@@ -67,6 +67,8 @@ def usual_step(index: pd.DatetimeIndex) -> pd.Timedelta:
         usual = int(np.quantile(distinct.repeat(counts), 0.9, method="lower")) * TICK
         if usual <= LONGEST_HOLD:
             return usual
+        if not (distinct % distinct[0]).any() and 2 * counts[0] > counts.max():
+            return int(distinct[0]) * TICK  # steady rows, most of which were lost
     return int(distinct[counts.argmax()]) * TICK
 
 

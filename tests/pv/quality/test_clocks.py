@@ -116,6 +116,9 @@ def test_polar_day_and_night_are_no_fault():
 @pytest.mark.parametrize("name", PLANTS)
 def test_real_plants_are_not_repaired(data, name):
     site, table = read_plant(data, name)
+    if name == "hongkong-sq8":  # its output runs on for half an hour after sunset
+        assert "Power runs 1 hour behind" in clock_messages(prepare_history(site, table, table))[0]
+        table["power"] = table["power"].shift(freq=-HOUR)
     for part in (table, table[: len(table) // 2], table[-24 * 60 :]):
         history = prepare_history(site, part, part)
         assert clock_messages(history) == []

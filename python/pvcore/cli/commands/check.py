@@ -23,7 +23,7 @@ def check(
     """Say what is wrong with a plant's data.
 
     Finds shifted clocks, outages, stuck values, spikes, clipping, wrong units and changes of
-    capacity, and gives their dates.
+    capacity, and gives their dates. The exit status is 1 if no model can be fitted.
 
     \b
     Examples:
@@ -34,8 +34,11 @@ def check(
     site = place.site()
     checkup = pv.check(site, *Reader.of(site, weather).history(paths, production))
     if as_json:
-        emit_json({"summary": checkup.summary, "findings": checkup.to_frame()}, output)
-        return
-    print(checkup)
-    if output:
-        emit_table(checkup.to_frame(), output)
+        verdict = {"summary": checkup.summary, "can_fit": checkup.can_fit}
+        emit_json(verdict | {"findings": checkup.to_frame()}, output)
+    else:
+        print(checkup)
+        if output:
+            emit_table(checkup.to_frame(), output)
+    if not checkup.can_fit:
+        raise typer.Exit(1)

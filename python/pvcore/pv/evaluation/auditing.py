@@ -1,7 +1,7 @@
 """Did the plant produce what its weather should give, and if not, why?"""
 
 import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -17,7 +17,7 @@ from pvcore.pv.model.model import PlantModel
 from pvcore.pv.quality.caps import find_caps
 from pvcore.pv.quality.faults import DEAD
 from pvcore.pv.quality.findings import runs, within
-from pvcore.pv.quality.history import History, Timing, power_on, prepare_history
+from pvcore.pv.quality.history import History, power_on, prepare_history
 from pvcore.pv.quality.values import peak_of
 from pvcore.pv.resampling.grids import ratio
 from pvcore.pv.resampling.periods import Periods, periods_of
@@ -128,12 +128,12 @@ class _Rows:
     def of(
         cls, model: PlantModel, weather: pd.DataFrame, power: pd.Series | pd.DataFrame
     ) -> "_Rows":
-        history = prepare_history(model.site, weather, power, model.label)
+        history = prepare_history(model.site, weather, power, model.label, keep_leaks=True)
         rows, measured = history.has_weather, history.measured.to_numpy()
         if np.isnan(measured[rows]).all():
             raise ValueError("no row has both weather and power")
         on_time = copy.copy(model)  # the history's stamps are put right already
-        on_time.timing_ = Timing(model.timing_.step, "start")
+        on_time.timing_ = replace(model.timing_, label="start", weather_shifts=())
         forecast = on_time.predict(history.weather[rows])
         mean = np.zeros(len(rows))
         mean[rows] = np.nan_to_num(forecast.mean().to_numpy())

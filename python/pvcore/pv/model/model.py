@@ -1,5 +1,6 @@
 """A plant's output, learnt from its weather."""
 
+import logging
 from dataclasses import replace
 from numbers import Integral
 from typing import Any, Self, cast
@@ -15,16 +16,18 @@ from pvcore.pv.forecast.forecast import Forecast
 from pvcore.pv.forecast.levels import median_of
 from pvcore.pv.forecast.steps import FLICKER, flicker_of
 from pvcore.pv.model import kinds
+from pvcore.pv.model.alignment import AlignedWeather, align_weather
 from pvcore.pv.model.blend import Blend
 from pvcore.pv.model.folds import fit_on_folds
 from pvcore.pv.model.learners import Learners
 from pvcore.pv.model.nameplate import Nameplate, physical_columns
-from pvcore.pv.model.placing import Placement, place_weather
 from pvcore.pv.model.plant import Plant
 from pvcore.pv.model.summary import summary_of
+from pvcore.pv.model.verification import verify
 from pvcore.pv.quality.findings import Finding
 from pvcore.pv.quality.history import History, Timing, prepare_history
-from pvcore.pv.quality.survey import Survey
+from pvcore.pv.quality.survey import FEWEST_DAYS, Survey
+from pvcore.pv.quality.units import Ranges, ranges_of
 from pvcore.pv.resampling.grids import Spans
 from pvcore.pv.resampling.periods import Timeline
 from pvcore.pv.site import Site
@@ -33,7 +36,6 @@ from pvcore.pv.solar.sky import Weather, columns_of, light_columns
 from pvcore.pv.solar.sun import Sun, sun_over
 from pvcore.pv.stamps import HOUR, TICK, duration, ticks
 
-FEWEST_DAYS = 3
 MOST_ERRORS = 30_000  # the latest, which bounds the size of a file
 BLOCK_ROWS = 20_000  # predicted at once
 
@@ -74,6 +76,7 @@ class PlantModel:
     learners_: Learners | None  # None, as the blend is, where the nameplate is all there is
     blend_: Blend | None
     nameplate_: Nameplate | None
+    ranges_: Ranges | None
     kind_: str | None
     forecast_error_: kinds.ForecastError | None
 
@@ -149,7 +152,8 @@ class PlantModel:
         Returns
         -------
         PlantModel
-            This model.
+            This model. Data that cannot be put right raise a ValueError that says why, and so
+            does a fit that misses the level, timing or size of its own history.
         """
         threads, seed = thread_count(self.n_jobs), _seed(self.random_state)
         kind, service = kinds.stated_kind(weather, kind), kinds.service_of(weather)
@@ -168,19 +172,15 @@ class PlantModel:
             self._rest_on(nameplate, history.timing)
             self.findings_, self.service_ = history.findings + survey.findings + found, service
             return self
-        if days < FEWEST_DAYS:
-            raise ValueError(
-                f"only {days} of the days have both weather and power in daylight, "
-                f"and a fit needs {FEWEST_DAYS}, or else the site's kwp and irradiance"
-            )
 
         fit = fit_on_folds(features, output, self.site.latitude, seed, threads, progress)
+        verify(history, plant, fit, rows, features, threads)
         scores, widths = np.full((2, len(history.power)), np.nan)
         scores[rows], widths[rows] = fit.scores, fit.widths
         kept = np.flatnonzero(~np.isnan(scores))[-MOST_ERRORS:]
 
         hours = history.step / HOUR
-        self.timing_ = history.timing
+        self.timing_, self.ranges_ = history.timing, ranges_of(survey.weather, history.sun)
         self.findings_ = history.findings + survey.findings + found
         self.kind_, self.service_, self.nameplate_ = kind, service, nameplate
         self.forecast_error_ = kinds.ForecastError() if kind == "observed" else None
@@ -197,6 +197,10 @@ class PlantModel:
     def predict(self, weather: pd.DataFrame, *, kind: str | None = None) -> Forecast:
         """Forecast the plant's output.
 
+        Each row says what the plant does at that row's own time. Weather that is off the sun is
+        moved to its true time, as the forecast's `notes` and the logger "pvcore" then say; a row
+        that is left without weather is NaN.
+
         Parameters
         ----------
         weather
@@ -211,32 +215,33 @@ class PlantModel:
         Forecast
             In kW, on the rows of `weather`.
         """
-        placed, kind = self._place(weather), kinds.stated_kind(weather, kind)
-        quantiles = self._restore(placed, self._quantiles(placed.weather, placed.sun, kind))
-        widened = bool(self.forecast_error_) and kinds.forecast_rows(placed.sun, kind).any()
-        steps, middles = ticks(placed.sun.starts), Spans(placed.starts, placed.ends).middles
+        aligned, kind = self._align(weather), kinds.stated_kind(weather, kind)
+        quantiles = self._restore(aligned, self._quantiles(aligned.weather, aligned.sun, kind))
+        widened = bool(self.forecast_error_) and kinds.forecast_rows(aligned.sun, kind).any()
+        steps, middles = ticks(aligned.sun.starts), Spans(aligned.starts, aligned.ends).middles
         step = np.searchsorted(steps, middles, "right") - 1
-        timeline = Timeline(self.site, placed.index, placed.starts, placed.ends)
+        timeline = Timeline(self.site, aligned.index, aligned.starts, aligned.ends)
         seasons = [self.nameplate_, self.learners_ and self.learners_.drift.seasons]
-        lasting = np.max([x.lasting_on(placed.sun.dates[step]) for x in seasons if x], axis=0)
+        lasting = np.max([x.lasting_on(aligned.sun.dates[step]) for x in seasons if x], axis=0)
         autocorrelation = Autocorrelation(USUAL_SHARES) if widened else self.autocorrelation_
         copula = Copula(autocorrelation, steps[step] / (HOUR // TICK), lasting)
         top = np.full(len(quantiles), self.site.capacity or np.inf, float)
-        flicker = None if placed.same_step else self._flicker(placed, median_of(quantiles))
+        flicker = None if aligned.same_step else self._flicker(aligned, median_of(quantiles))
         forecast = Forecast(
             timeline, self._levels, quantiles, top, copula, self.seed_, "kW", flicker
         )
         notes = [widened and kinds.WIDENED, not self.learners_ and NAMEPLATE_ALONE]
+        notes += [finding.message for finding in aligned.findings]
         forecast.notes = [text for text in [*notes, weather.attrs.get("credit")] if text]
         return forecast
 
     def predict_physics(self, weather: pd.DataFrame) -> pd.Series:
         """The kW that the fitted physical model alone expects, on the rows of `weather`."""
-        placed = self._place(weather)
+        aligned = self._align(weather)
         source = self.plant_ if self.learners_ else cast(Nameplate, self.nameplate_)
-        power = source.expect(placed.weather, placed.sun)
-        power = np.clip(self._restore(placed, power), 0, self.site.capacity)
-        return pd.Series(power, placed.index, name="physics")
+        power = source.expect(aligned.weather, aligned.sun)
+        power = np.clip(self._restore(aligned, power), 0, self.site.capacity)
+        return pd.Series(power, aligned.index, name="physics")
 
     def summary(self) -> pd.Series:
         """What was learnt: the plant's build, each learner's weight, and the data behind them."""
@@ -266,16 +271,19 @@ class PlantModel:
     def _rest_on(self, nameplate: Nameplate, timing: Timing) -> None:
         """Makes the nameplate the whole model."""
         self.timing_, self.nameplate_, self.plant_ = timing, nameplate, Plant.of(nameplate.physics)
-        self.learners_ = self.blend_ = self.kind_ = self.forecast_error_ = None
+        self.learners_ = self.blend_ = self.kind_ = self.forecast_error_ = self.ranges_ = None
         self.autocorrelation_ = Autocorrelation(USUAL_SHARES).seen_at(timing.step / HOUR)
         self.flicker_, self.seed_ = FLICKER, _seed(self.random_state)
         self.errors_ = pd.Series([], pd.DatetimeIndex([], tz=self.site.tz), np.float32, "score")
         self.error_widths_ = np.empty(0, np.float32)
 
-    def _place(self, weather: pd.DataFrame) -> Placement:
+    def _align(self, weather: pd.DataFrame) -> AlignedWeather:
         self._require_fitted()
         columns = self.plant_.columns if self.learners_ else physical_columns(weather)
-        return place_weather(self.site, weather, self.timing_, columns)
+        aligned = align_weather(self.site, weather, self.timing_, columns, self.ranges_ or {})
+        for finding in aligned.findings:
+            logging.getLogger("pvcore").warning(finding.message)
+        return aligned
 
     def _quantiles(self, weather: Weather, sun: Sun, kind: str | None = None) -> np.ndarray:
         """Rows × levels in kW, for weather on the model's step; NaN without sun or weather."""
@@ -295,18 +303,18 @@ class PlantModel:
             quantiles[ahead] = self.forecast_error_.added_to(quantiles, *terms)[ahead]
         return quantiles
 
-    def _flicker(self, placed: Placement, median: np.ndarray) -> np.ndarray:
+    def _flicker(self, aligned: AlignedWeather, median: np.ndarray) -> np.ndarray:
         """How far rows finer than the step stray from their share of it, unseen in training."""
-        parts = np.asarray(self.timing_.step / (placed.ends - placed.starts))
+        parts = np.asarray(self.timing_.step / (aligned.ends - aligned.starts))
         return flicker_of(parts, median, self.physics_.size, self.flicker_)
 
-    def _restore(self, placed: Placement, values: np.ndarray) -> np.ndarray:
+    def _restore(self, aligned: AlignedWeather, values: np.ndarray) -> np.ndarray:
         """On the caller's rows. Night is 0, with or without weather."""
-        values[placed.sun.night] = 0
-        restored = placed.restore(values)
-        if not placed.known.all():
-            blank = np.flatnonzero(~placed.known & placed.starts.notna())
-            restored[blank[Spans(placed.starts, placed.ends)[blank].sunshine(self.site) == 0]] = 0
+        values[aligned.sun.night] = 0
+        restored = aligned.restore(values)
+        if not aligned.known.all():
+            blank = np.flatnonzero(~aligned.known & aligned.starts.notna())
+            restored[blank[Spans(aligned.starts, aligned.ends)[blank].sunshine(self.site) == 0]] = 0
         return restored
 
     def _require_fitted(self) -> None:
@@ -326,6 +334,7 @@ class PlantModel:
         widths = self.error_widths_
         paired = widths.shape == self.errors_.shape and (widths > 0).all()
         finite = np.isfinite(quantiles).all() and np.isfinite(self.errors_).all()
+        finite &= all(list(map(type, x)) == [float, float] for x in (self.ranges_ or {}).values())
         if self.seed_ < 0 or not (paired and finite):
             raise ValueError("the model holds impossible values")
 

@@ -7,19 +7,21 @@ import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import ndimage
 
+from pvcore.pv.resampling.grids import ratio
 from pvcore.pv.solar.fitting import fit_to_sky
 from pvcore.pv.solar.physics import Physics
-from pvcore.pv.solar.sky import Sky, mean_of_slices
+from pvcore.pv.solar.sky import Sky, Weather, light_columns, mean_of_slices
 from pvcore.pv.solar.snow import snow_may_lie
 from pvcore.pv.solar.sun import Sun
 
 WINDOW = 30  # days compared on each side
 FEWEST_DAYS = 7
-SMALLEST = np.log(1.15)  # the seasons do as much
+SMALLEST_STEP = np.log(1.15)  # the seasons do as much
 THICKEST_DUST = np.log(1.6)  # a smaller step may be a cleaning, and needs twice the evidence
-EVIDENCE = 6.0  # standard errors; neighbouring days err alike, so fewer would be chance
+LEAST_EVIDENCE = 6.0  # standard errors; neighbouring days err alike, so fewer would be chance
 WANDER_DAYS = 120  # a yield that wanders takes about this long to come back
 ROUNDS = 3
+CLOUDS_EXPLAIN = 0.15  # of the yield's variance, from which weather without light is of use
 
 
 @dataclass(frozen=True)
@@ -43,20 +45,25 @@ def to_present(index: pd.DatetimeIndex, changes: list[Change]) -> np.ndarray:
 
 
 def fit_with_changes(
-    sun: Sun, sky: Sky, power: np.ndarray, in_plane: bool
+    sun: Sun, sky: Sky, power: np.ndarray, weather: Weather
 ) -> tuple[Physics, list[Change]]:
     """The physical model of the plant as it is now, and the changes that led there."""
+    in_plane = "poa_global" in weather
     physics = fit_to_sky(sun.site, sky, power, in_plane)
     days = _Days(sun, power, sky)
     expected = physics.power(sky)
     telling = days.telling(expected)
-    steps = _sudden_steps(days.yields(expected)[telling])
+    if light_columns(weather):
+        clouds = np.zeros(len(telling))
+        steps = _sudden_steps(days.yields(expected)[telling], FEWEST_DAYS)
+    else:
+        telling, clouds, steps = _steps_without_light(days, expected, telling, weather)
     cuts = sorted(steps)
     changes: list[Change] = []
     # A change bends the first fit, and the bent fit hides part of the change: so go round.
     for turn in range(ROUNDS if cuts else 0):
         if turn:
-            steps = _lasting_steps(days.yields(physics.power(sky))[telling], cuts)
+            steps = _lasting_steps(days.yields(physics.power(sky))[telling] - clouds, cuts)
         changes = [
             Change(sun.starts[sun.day_starts[telling[cut]]], factor)
             for cut, factor in steps.items()
@@ -77,6 +84,11 @@ class _Days:
     def total(self, values: np.ndarray | float) -> np.ndarray:
         return self.sun.sum_days(np.where(self.known, values, 0))
 
+    def mean(self, values: np.ndarray) -> np.ndarray:
+        """Weighted by a clear sky's light."""
+        weights = np.where(np.isnan(values), 0, self.sun.clear)
+        return ratio(self.total(np.nan_to_num(values) * weights), self.total(weights))
+
     def yields(self, expected: np.ndarray) -> np.ndarray:
         """The logarithm of actual over expected energy."""
         return np.log(np.maximum(self.actual, 1e-12) / np.maximum(self.total(expected), 1e-12))
@@ -89,12 +101,48 @@ class _Days:
         return np.flatnonzero(bright & (self.actual > least * energy))
 
 
-def _sudden_steps(yields: np.ndarray) -> dict[int, float]:
+def _steps_without_light(
+    days: _Days, expected: np.ndarray, telling: np.ndarray, weather: Weather
+) -> tuple[np.ndarray, np.ndarray, dict[int, float]]:
+    """The days that tell, the part of their yield that the weather explains, and the steps.
+
+    Against a clear sky, dull weeks look like a loss. So only days that the weather calls fair
+    count, and the best of them must have changed too.
+    """
+    yields, fewest = days.yields(expected)[telling], WINDOW
+    clouds = np.zeros(len(yields))
+    if weather and len(yields) >= 2 * FEWEST_DAYS:
+        means = np.array([days.mean(values)[telling] for values in weather.values()]).T
+        table = pd.DataFrame(means)
+        means = np.nan_to_num(ratio((table - table.mean()).to_numpy(), table.std().to_numpy()))
+        terms = np.hstack([means, means**2]).clip(-4, 4)
+        # Learnt from one day to the next, which a step hardly touches.
+        slopes, rises = np.diff(terms, axis=0), np.diff(yields)
+        gram = slopes.T @ slopes + np.eye(terms.shape[1])
+        explained = terms @ np.linalg.solve(gram, rises @ slopes)
+        chance = terms.shape[1] / len(rises)
+        if np.var(rises - np.diff(explained)) < (1 - CLOUDS_EXPLAIN - chance) * np.var(rises):
+            fair = explained >= np.quantile(explained, 0.4)
+            telling, yields, clouds, fewest = (
+                telling[fair],
+                yields[fair],
+                explained[fair],
+                FEWEST_DAYS,
+            )
+    steps = {}
+    for cut, factor in _sudden_steps(yields - clouds, fewest).items():
+        before, after = yields[max(cut - WINDOW, 0) : cut], yields[cut : cut + WINDOW]
+        if (np.quantile(after, 0.9) - np.quantile(before, 0.9)) / np.log(factor) > 0.6:
+            steps[cut] = factor
+    return telling, clouds, steps
+
+
+def _sudden_steps(yields: np.ndarray, fewest: int) -> dict[int, float]:
     """The days on which the yield steps by far more than it scatters, and each step's factor."""
-    if len(yields) < 2 * FEWEST_DAYS:
+    if len(yields) < 2 * fewest:
         return {}
     padded = np.pad(yields, WINDOW, constant_values=np.nan)
-    days = np.arange(FEWEST_DAYS, len(yields) - FEWEST_DAYS + 1)
+    days = np.arange(fewest, len(yields) - fewest + 1)
     windows = sliding_window_view(padded, WINDOW)
     before, after = windows[days], windows[days + WINDOW]
     was, is_now = _median(before), _median(after)
@@ -104,7 +152,11 @@ def _sudden_steps(yields: np.ndarray) -> dict[int, float]:
     counts = 1 / np.isfinite(before).sum(axis=1) + 1 / np.isfinite(after).sum(axis=1)
     evidence = np.abs(shift) / (1.25 * scatter * np.sqrt(counts))
     near = _median(after[:, :FEWEST_DAYS]) - _median(before[:, -FEWEST_DAYS:])
-    likely = (evidence > EVIDENCE) & (np.abs(shift) > SMALLEST) & (near * shift > 0.6 * shift**2)
+    likely = (
+        (evidence > LEAST_EVIDENCE)
+        & (np.abs(shift) > SMALLEST_STEP)
+        & (near * shift > 0.6 * shift**2)
+    )
     # Medians do not feel a cut that is a few days off, but the errors around them do.
     both = np.hstack([before, after])
     gain = np.nansum(np.abs(both - _median(both)[:, None]) - errors, axis=1)
@@ -130,7 +182,7 @@ def _lasting_steps(yields: np.ndarray, cuts: list[int]) -> dict[int, float]:
         wander = np.std(ndimage.median_filter(yields - levels.repeat(lengths), WINDOW // 2))
         doubt = 1 / (1 + lengths / WANDER_DAYS)
         chance = wander * np.sqrt(doubt[1:] + doubt[:-1])
-        needed = np.maximum(3 * chance, np.clip(6 * chance, SMALLEST, THICKEST_DUST))
+        needed = np.maximum(3 * chance, np.clip(6 * chance, SMALLEST_STEP, THICKEST_DUST))
         margins = np.abs(np.diff(levels)) / needed
         if margins.min() > 1:
             return dict(zip(cuts, np.exp(np.diff(levels)).tolist(), strict=True))

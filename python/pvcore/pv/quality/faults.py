@@ -4,14 +4,14 @@ import numpy as np
 import pandas as pd
 from scipy import ndimage
 
-from pvcore.pv.quality.clocks import agreement, lateness
+from pvcore.pv.quality.clocks.offsets import lateness
 from pvcore.pv.quality.findings import DataError, Finding, describe, report, runs, within
 from pvcore.pv.quality.values import peak_of
-from pvcore.pv.resampling.grids import ratio
 from pvcore.pv.solar.snow import snow_may_lie
 from pvcore.pv.solar.sun import Sun
 from pvcore.pv.stamps import DAY, HOUR
 
+GLOW = 100  # W/m² that a faulty sensor may show at night
 MOST_AT_NIGHT = 0.1  # of the energy
 DEAD = 0.002  # of the peak
 DUSK = 40  # W/m², under which an inverter may sleep
@@ -20,12 +20,12 @@ SHORTEST_OUTAGE = 400  # Wh/m² of light lost
 SNOW_IN_A_THAW = 3 * DAY  # at most
 
 
-def require_daytime(what: str, series: pd.Series, floor: float, sun: Sun) -> None:
+def require_daytime(what: str, values: np.ndarray, floor: float, sun: Sun) -> None:
     """The last defence, for a clock that the edges of the days did not explain.
 
     Values under `floor` may be a sensor's glow, and do not count.
     """
-    values = np.where(series.to_numpy() > floor, series.to_numpy(), 0)
+    values = np.where(values > floor, values, 0)
     at_night = values[sun.night].sum() / max(values.sum(), 1e-300)
     if at_night <= MOST_AT_NIGHT:
         return
@@ -36,47 +36,7 @@ def require_daytime(what: str, series: pd.Series, floor: float, sun: Sun) -> Non
             f"{what} has {at_night:.0%} of its total at night, and on average runs {shift} the "
             "sun: check the stamps' zone and label, and the site's coordinates."
         )
-        raise DataError(describe("clock", message, series.index))
-
-
-def in_step(
-    power: pd.Series, light: pd.Series, step: pd.Timedelta, rest: float, found: list[Finding]
-) -> pd.Series:
-    """Undo what the sun cannot show, but clouds can: a lag of a day, or of one short step.
-
-    `rest` is the hours by which power runs behind the sun.
-    """
-    values, sky = power.to_numpy(), light.to_numpy()
-    lag = 0
-    if pd.Timedelta(0) == DAY % step:
-        rows = DAY // step
-        lag = rows * _clear_lag(_means(values, rows), _means(sky, rows), 0.15)
-    if not lag and HOUR / 6 <= step <= HOUR:
-        lag = _clear_lag(values, sky, 0.45)  # only measured weather agrees so well
-        lag *= abs(rest - lag * (step / HOUR)) < abs(rest)  # or else it is the weather that is off
-    if not lag:
-        return power
-    message = f"Power runs {lateness(lag * (step / HOUR))} the weather ({{dates}}); put right."
-    found += report("clock", message, power.dropna().index)
-    return power.shift(-lag)
-
-
-def _means(values: np.ndarray, rows: int) -> np.ndarray:
-    """Of the known values in each so many rows."""
-    firsts, known = np.arange(0, len(values), rows), ~np.isnan(values)
-    return ratio(
-        np.add.reduceat(np.where(known, values, 0), firsts), np.add.reduceat(known, firsts)
-    )
-
-
-def _clear_lag(power: np.ndarray, light: np.ndarray, least: float) -> int:
-    if len(power) < 20:
-        return 0
-    early, none, late = (agreement(power, light, lag) for lag in (-1, 0, 1))
-    best = max(early, late)
-    chance = 4 / np.sqrt(np.count_nonzero(power * light > 0) + 1)
-    clear = best > max(min(chance, 0.8), least) and none < best / 3
-    return (1 if late > early else -1) if clear else 0
+        raise DataError(describe("clock", message, sun.starts))
 
 
 def night_output(

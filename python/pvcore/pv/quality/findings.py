@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from pvcore._words import counted
+
 MOST_NAMED = 3  # periods in one sentence
 
 
@@ -38,7 +40,7 @@ class DataError(ValueError):
 
 def describe(kind: str, message: str, stamps: pd.DatetimeIndex) -> Finding:
     """A finding on the sorted rows `stamps`; `message` may name their {count} and their {dates}."""
-    count = f"{len(stamps):,} {'row' if len(stamps) == 1 else 'rows'}"
+    count = counted(len(stamps), "row")
     message = message.replace("{count}", count).replace("{dates}", dates(stamps))
     return Finding(kind, message, stamps[0], stamps[-1], len(stamps))
 
@@ -59,7 +61,7 @@ def dates(stamps: pd.DatetimeIndex, bridged: int = 0) -> str:
     names = [f"{p[0]} to {p[-1]}" if len(p) > 1 else f"{p[0]}" for p in longest]
     others = len(days) - sum(map(len, longest))
     if others:
-        names.append(f"{others} other {'day' if others == 1 else 'days'}")
+        names.append(counted(others, "other day"))
     return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 

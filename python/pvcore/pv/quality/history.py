@@ -6,8 +6,10 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from pvcore.pv.quality import clocks, faults, intake, values
-from pvcore.pv.quality.clocks import Clock
+from pvcore.pv.quality import faults, intake, leaks, units, values
+from pvcore.pv.quality.clocks.lags import in_step
+from pvcore.pv.quality.clocks.verdicts import SAMPLED, history_clocks
+from pvcore.pv.quality.coverage import COVERAGE, means_over, require_one_device
 from pvcore.pv.quality.findings import DataError, Finding, describe
 from pvcore.pv.quality.intake import LIGHT
 from pvcore.pv.resampling.grids import COARSER, Readings, Spans, grid_over, overlap, regrid
@@ -16,8 +18,6 @@ from pvcore.pv.solar.sky import columns_of, light_columns
 from pvcore.pv.solar.sun import Sun, sun_over
 from pvcore.pv.stamps import DAY, LABELS, MINUTE, TICK, intervals
 
-COVERAGE = 0.7  # of an interval, for its mean to count
-DAILY_COVERAGE = 0.9
 MINOR_STEP = 0.2  # a step in force for a smaller share of the time does not set the table's
 
 
@@ -28,13 +28,15 @@ class Timing:
     step: pd.Timedelta
     label: str
     weather_shifts: tuple[float, ...] = ()  # hours by which the training weather ran late
+    weather_offset: float | None = None  # hours by which it still did, once put right
 
     def _check_state(self) -> None:
         if not (isinstance(self.step, pd.Timedelta) and MINUTE <= self.step <= DAY):
             raise ValueError("the model's step is not between a minute and a day")
         if self.label not in LABELS:
             raise ValueError("the model's label is unknown")
-        if not all(isinstance(x, float) and abs(x) <= 24 for x in self.weather_shifts):
+        hours = (*self.weather_shifts, self.weather_offset or 0.0)
+        if not all(isinstance(x, float) and abs(x) <= 24 for x in hours):
             raise ValueError("the shifts of the model's weather are not hours of a day")
 
 
@@ -71,63 +73,76 @@ def prepare_history(
     power: pd.Series | pd.DataFrame,
     label: str = "start",
     found: list[Finding] | None = None,
+    *,
+    keep_leaks: bool = False,
 ) -> History:
     """Align and clean. Findings go into `found` as they arise, so that they outlive an error."""
     found = [] if found is None else found
     columns = _read_weather(site, weather, label, found)
     output = _read_power(site, power, label, found)
-    light = next(iter(light_columns(list(columns))), None)
-    weather_clock, power_clock = _clocks(site, columns[light] if light else None, output, found)
+    if leaks.suspects(list(columns)) and not keep_leaks:
+        columns = _without_leaks(site, columns, output, found)
+    weather_clock, power_clock = history_clocks(site, columns, output, found)
     columns = {name: weather_clock.undo(column) for name, column in columns.items()}
     output, peak = power_clock.undo(output), values.peak_of(output.values)
 
-    guide = columns[light] if light else next(iter(columns.values()), output)
-    step, grid = _common_grid(site, guide.spans, output.spans)
+    guide = _guide(columns, output).spans
+    step, grid = _common_grid(site, guide, output.spans)
     if step == DAY:
         columns = {name: _by_date(column, grid) for name, column in columns.items()}
         output = _by_date(output, grid)
-    index = grid.starts.tz_convert(site.tz).rename("time")
-    table = pd.DataFrame(weather_on(site, columns, grid, coverage(step)), index=index)
+    sun = sun_over(site, grid.starts.tz_convert(site.tz).rename("time"), step)
+    means = {
+        name: means_over(name, column, grid, step, site if name in LIGHT else None, found)
+        for name, column in columns.items()
+    }
     output = output[output.spans.steps <= COARSER * (step // TICK)]
-    measured = pd.Series(regrid(output, grid, coverage(step), site), index=index, name="power")
-    if light:
-        rest = power_clock.rest if power_clock.sure else 0
-        measured = faults.in_step(measured, table[light], step, rest, found)
+    measured = pd.Series(
+        means_over("Power", output, grid, step, site, found), sun.starts, name="power"
+    )
+    for name in light_columns(list(means))[:1]:
+        faults.require_daytime("Weather", means[name], faults.GLOW, sun)
+        rest = 0 if abs(weather_clock.rest or 0) > SAMPLED else power_clock.rest or 0
+        measured = in_step(measured, means[name], step, rest, found)
+    units.require_weather_units(means, sun, np.median(guide.hours) > 20, None, found)
     shifts = tuple(weather_clock.hours.tolist()) if weather_clock.hours.any() else ()
-    return _screened(site, table, measured, peak, Timing(step, label, shifts), found)
+    timing = Timing(step, label, shifts, weather_clock.rest)
+    return _screened(pd.DataFrame(means, sun.starts), measured, peak, sun, timing, found)
 
 
-def _clocks(
-    site: Site, light: Readings | None, power: Readings, found: list[Finding]
-) -> tuple[Clock, Clock]:
-    """The clocks of the weather and of power."""
-    weather = Clock.steady() if light is None else clocks.weather_clock(site, light)
-    own = clocks.power_clock(site, power, light, weather)
-    clocks.require_longitude(site, [own] if light is None else [weather, own], power.spans.starts)
-    if light is not None:
-        found += clocks.clock_findings(site, "Weather", weather, light)
-    found += clocks.clock_findings(site, "Power", own, power)
-    return weather, own
+def _without_leaks(
+    site: Site, columns: dict[str, Readings], power: Readings, found: list[Finding]
+) -> dict[str, Readings]:
+    """Before the clocks are judged, as a leak keeps the time of power and not of the weather."""
+    step, grid = _common_grid(site, _guide(columns, power).spans, power.spans)
+    weather = {name: regrid(column, grid, 0.5) for name, column in columns.items()}
+    sun = sun_over(site, grid.starts.tz_convert(site.tz), step)
+    names = leaks.find_leaks(weather, regrid(power, grid, 0.5), sun, found)
+    return {name: column for name, column in columns.items() if name not in names}
+
+
+def _guide(columns: dict[str, Readings], power: Readings) -> Readings:
+    """The column whose rows count as the weather's."""
+    return next((columns[name] for name in light_columns(list(columns)) or columns), power)
 
 
 def _screened(
-    site: Site,
     weather: pd.DataFrame,
     measured: pd.Series,
     peak: float,
+    sun: Sun,
     timing: Timing,
     found: list[Finding],
 ) -> History:
     step, names = timing.step, light_columns(weather.columns)
-    sun = sun_over(site, weather.index, step)
     if step < DAY:
-        faults.require_daytime("Power", measured, 0.1 * peak, sun)
+        faults.require_daytime("Power", measured.to_numpy(), 0.1 * peak, sun)
         measured = _without(measured, faults.night_output(measured, peak, sun, step, found))
     light = sun.clear / 2
     unknown = np.zeros(len(weather), bool)
     if names:
-        faults.require_daytime("Weather", weather[names[0]], clocks.GLOW, sun)
         light = np.where(sun.night, 0, weather[names[0]])
+    units.require_one_power_unit(measured, light, weather.get("temp_air"), sun)
     if names in (["ghi"], ["poa_global"]):
         unknown = faults.dead_sensor(measured, weather[names[0]], sun, found)
     if unknown.any():
@@ -158,23 +173,10 @@ def power_on(site: Site, power: pd.Series | pd.DataFrame, label: str, spans: Spa
     return pd.Series(regrid(output, spans, COVERAGE, site), spans.starts, name="power")
 
 
-def weather_on(
-    site: Site, columns: dict[str, Readings], grid: Spans, least: float
-) -> dict[str, np.ndarray]:
-    return {
-        name: regrid(column, grid, least, site if name in LIGHT else None)
-        for name, column in columns.items()
-    }
-
-
-def coverage(step: pd.Timedelta) -> float:
-    return DAILY_COVERAGE if step == DAY else COVERAGE
-
-
 def _read(
     site: Site, table: pd.DataFrame, what: str, label: str, found: list[Finding]
 ) -> dict[str, Readings]:
-    table = table.set_axis(intake.zoned(site, table.index, what))
+    """`table` has stamps with a zone."""
     table = intake.tidy(site, values.without_codes(site, table, found), what, found)
     spans = Spans(*intervals(table.index, label, intake.step_of(table.index, what)))
     return intake.readings_of(table, label, spans)
@@ -184,7 +186,10 @@ def _read_weather(
     site: Site, weather: pd.DataFrame, label: str, found: list[Finding]
 ) -> dict[str, Readings]:
     """The columns that have any values."""
-    given, kept = _read(site, intake.weather_table(weather), "weather", label, found), {}
+    table = intake.weather_table(weather)
+    table = table.set_axis(intake.zoned(site, table.index, "weather"))
+    intake.require_nearby(site, weather, table.index)
+    given, kept = _read(site, table, "weather", label, found), {}
     for name, column in given.items():
         column = values.possible_weather(site, name, column, found)
         column = values.unstuck(site, name, column, found) if name in LIGHT else column
@@ -198,7 +203,10 @@ def _read_weather(
 def _read_power(
     site: Site, power: pd.Series | pd.DataFrame, label: str, found: list[Finding]
 ) -> Readings:
-    [(name, output)] = _read(site, intake.power_table(power), "power", label, found).items()
+    table = intake.power_table(power)
+    table = table.set_axis(intake.zoned(site, table.index, "power"))
+    require_one_device(site, table.iloc[:, 0])
+    [(name, output)] = _read(site, table, "power", label, found).items()
     if not len(output):
         raise ValueError("power has no values")
     if name == "energy":

@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from pvcore.pv.quality.findings import Finding, report
+from pvcore._words import counted
+from pvcore.pv.quality.findings import DataError, Finding, describe, report
 from pvcore.pv.resampling.grids import LONGEST_HOLE, Readings, Spans
 from pvcore.pv.site import Site
 from pvcore.pv.solar.sky import columns_of
@@ -12,6 +13,8 @@ from pvcore.pv.stamps import DAY, TICK, intervals, length_of, localize, ticks, u
 OUTPUTS = ("power", "energy")
 LIGHT = ("poa_global", "ghi", "dni", "dhi")
 KNOWN = (*LIGHT, "temp_air", "wind_speed")
+EARTH_RADIUS = 6371  # km
+FARTHEST = 200  # km; the nearest station, or the cell of a coarse grid, may be half as far
 STRAY_SHARE = 0.02  # of the rows, at most
 
 
@@ -32,6 +35,21 @@ def weather_table(weather: pd.DataFrame, columns: list[str] | None = None) -> pd
         raise ValueError(f"weather lacks {', '.join(missing)}, which the model was fitted on")
     values = np.array([floats(given[name], "weather") for name in columns])
     return _table(values.reshape(len(columns), len(weather)), weather.index, columns)
+
+
+def require_nearby(site: Site, weather: pd.DataFrame, stamps: pd.DatetimeIndex) -> None:
+    """Raise if the weather says where it is from, as `read` has it do, and that is far away."""
+    if (location := weather.attrs.get("location")) is None:
+        return
+    (ours, here), (theirs, there) = np.radians([(site.latitude, site.longitude), location])
+    cosine = np.sin(ours) * np.sin(theirs) + np.cos(ours) * np.cos(theirs) * np.cos(here - there)
+    if (distance := EARTH_RADIUS * np.arccos(min(cosine, 1))) > FARTHEST:
+        message = (
+            f"The weather is for latitude {location[0]:g} and longitude {location[1]:g}, "
+            f"{distance:,.0f} km from the site at {site.latitude:g}, {site.longitude:g}: check the "
+            "site's coordinates and their signs, or get the weather of that place."
+        )
+        raise DataError(describe("location", message, stamps.dropna().sort_values()))
 
 
 def _is_numeric(column: pd.Series) -> bool:
@@ -100,7 +118,9 @@ def step_of(index: pd.DatetimeIndex, what: str) -> pd.Timedelta:
         raise ValueError(f"{what} has a single time stamp, which does not show its step")
     step = usual_step(index)
     if step > DAY:
-        raise ValueError(f"the rows of {what} are {step / DAY:.3g} days apart; the limit is a day")
+        raise ValueError(
+            f"the rows of {what} are {counted(step / DAY, 'day')} apart; the limit is a day"
+        )
     return step
 
 

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy import ndimage
 
+from pvcore._words import number
 from pvcore.pv.quality.codes import is_code
 from pvcore.pv.quality.findings import DataError, Finding, describe, report, runs, within
 from pvcore.pv.quality.intake import LIGHT
@@ -31,7 +32,7 @@ def without_codes(site: Site, table: pd.DataFrame, found: list[Finding]) -> pd.D
         coded = is_code(values)
         if not coded.any():
             continue
-        codes = ", ".join(f"{code:g}" for code in np.unique(values[coded]))
+        codes = ", ".join(f"{code:.10g}" for code in np.unique(values[coded]))
         message = f"{name} holds a code for missing ({codes}) on {{count}} ({{dates}}); left out."
         stamps = table.index[coded].dropna().sort_values()
         found += report("sentinel", message, stamps.tz_convert(site.tz))
@@ -49,7 +50,7 @@ def possible_weather(site: Site, name: str, readings: Readings, found: list[Find
     daily = readings.spans.steps == DAY // TICK
     high = values > (np.where(daily, BRIGHTEST_DAY, highest) if name in LIGHT else highest)
     if high.sum() > WRONG_UNIT_SHARE * len(values) and np.ptp(values[high]) + high.all() > 0:
-        message = f"{name} reaches {values.max():.6g}, which is impossible in {unit}"
+        message = f"{name} reaches {number(values.max())}, which is impossible in {unit}"
         raise DataError(describe("units", f"{message}: convert it from {mistaken}.", starts))
     impossible = high | (values < lowest)
     if impossible.any():
@@ -70,8 +71,8 @@ def _require_bright(site: Site, name: str, light: Readings) -> None:
     weeks = len(light) >= 14 and np.median(light.spans.hours) > 20
     if top < (0.13 if weeks else 0.005) * light.spans.sunshine(site).max() > 1:
         message = (
-            f"{name} never passes {top:.3g}, which is impossible in W/m² with the sun so high: "
-            "convert it from kW/m², kWh/m² or MJ/m²."
+            f"{name} never passes {number(top, 3)}, which is impossible in W/m² with the sun so "
+            "high: convert it from kW/m², kWh/m² or MJ/m²."
         )
         raise DataError(describe("units", message, light.spans.starts.tz_convert(site.tz)))
 
@@ -101,7 +102,7 @@ def possible_power(site: Site, power: Readings, found: list[Finding]) -> Reading
     if high.any():
         spike |= high & (values > SPIKE * ndimage.median_filter(values, 7))
     message = (
-        f"Power spikes far beyond its peak of {peak:.4g} kW on {{count}} ({{dates}}); left out."
+        f"Power spikes far beyond its peak of {number(peak)} kW on {{count}} ({{dates}}); left out."
     )
     found += report("spike", message, starts[spike])
     message = "Power is below zero on {count}, as when an inverter draws at night; taken as zero."
@@ -143,8 +144,9 @@ def _power_problem(site: Site, power: Readings, peak: float) -> str | None:
         return None
     if peak > SPIKE * site.capacity or (peak < site.capacity / 200 and hours.sum() > 240):
         return (
-            f"Power peaks at {peak:.4g}, but the site's capacity is {site.capacity:.4g} kW: "
-            "both must be in kW. If it is energy in kWh a row, name the series 'energy'."
+            f"Power peaks at {number(peak)}, but the site's capacity is "
+            f"{number(site.capacity)} kW: both must be in kW. If it is energy in kWh a row, name "
+            "the series 'energy'."
         )
     return None
 

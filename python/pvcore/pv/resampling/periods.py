@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 
 from pvcore.pv.resampling.grids import Spans
 from pvcore.pv.site import Site
-from pvcore.pv.stamps import HOUR, TICK, from_ticks, ticks
+from pvcore.pv.stamps import HOUR, TICK, duration, from_ticks, ticks
 
 HOUR_TICKS = HOUR // TICK
 ALIASES = {"H": "h", "d": "D", "M": "MS", "Q": "QS", "Y": "YS"}  # spellings that pandas has dropped
@@ -90,7 +90,9 @@ def _offset(period: str, step_hours: float) -> pd.DateOffset:
         raise ValueError(f"period must be such as 'h', 'D', 'W' or 'MS', not {period!r}") from None
     first = pd.Timestamp(0) + offset
     if (first + offset - first).total_seconds() < 3600 * step_hours - 1:
-        raise ValueError(f"period {period!r} is shorter than the rows, of {step_hours:.3g} hours")
+        raise ValueError(
+            f"period {period!r} is shorter than the rows, of {duration(step_hours * HOUR)}"
+        )
     return offset
 
 

@@ -14,6 +14,7 @@ RECORDS = [
         ],
         fitted=[
             Field("timing", "Timing", "How stamps are read"),
+            Field("ranges", "dict | none", "Low and high weather in training, by column", None),
             Field("findings", "list of Finding", "What was wrong with the history"),
             Field("plant", "Plant", "The physical model, and the learners' inputs"),
             Field("learners", "Learners | none", "What corrects the physical model"),

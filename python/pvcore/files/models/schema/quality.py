@@ -10,6 +10,7 @@ RECORDS = [
             Field("step", "Timedelta", "The length of the model's intervals"),
             Field("label", "text", "Whether a stamp is their start, their end or an instant"),
             Field("weather_shifts", "tuple", "Hours by which the training weather ran late"),
+            Field("weather_offset", "number | none", "Those that remained, once put right", None),
         ],
     ),
     Record(

@@ -6,10 +6,13 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from pvcore.pv.quality import clocks, intake, values
-from pvcore.pv.quality.daylight import AWAKE
-from pvcore.pv.quality.history import Timing, coverage, weather_on
-from pvcore.pv.resampling.grids import COARSER, Readings, Spans, grid_over, overlap, ratio, regrid
+from pvcore.pv.quality import faults, intake, values
+from pvcore.pv.quality.clocks.verdicts import new_weather_clock
+from pvcore.pv.quality.coverage import coverage
+from pvcore.pv.quality.findings import Finding
+from pvcore.pv.quality.history import Timing
+from pvcore.pv.quality.units import Ranges, require_weather_units
+from pvcore.pv.resampling.grids import COARSER, Spans, grid_over, overlap, ratio, regrid
 from pvcore.pv.site import Site
 from pvcore.pv.solar.sky import Weather, light_columns
 from pvcore.pv.solar.sun import Sun, sun_over
@@ -17,7 +20,7 @@ from pvcore.pv.stamps import DAY, HOUR, TICK, from_ticks, intervals, length_of, 
 
 
 @dataclass(frozen=True)
-class Placement:
+class AlignedWeather:
     """The caller's weather on a model's step, and the way back to the caller's rows."""
 
     weather: Weather
@@ -29,6 +32,7 @@ class Placement:
     intervals: np.ndarray  # that of each of the caller's rows
     known: np.ndarray  # whether each of the caller's rows has weather
     same_step: bool
+    findings: list[Finding]  # what was moved or left out
 
     def restore(self, values: np.ndarray) -> np.ndarray:
         """From rows of `weather` to the caller's rows: NaN where these have no weather."""
@@ -37,36 +41,36 @@ class Placement:
         return restored
 
 
-def place_weather(
-    site: Site, weather: pd.DataFrame, timing: Timing, columns: list[str]
-) -> Placement:
-    """`columns` of `weather`, which may be in any step, zone and order, and have gaps."""
-    given = intake.weather_table(weather, columns)
+def align_weather(
+    site: Site, weather: pd.DataFrame, timing: Timing, columns: list[str], ranges: Ranges
+) -> AlignedWeather:
+    """`columns` of `weather`, which may be in any step, zone and order, and have gaps.
+
+    The caller's rows keep their times. Weather that is off the sun is moved from row to row.
+    """
+    given, found = intake.weather_table(weather, columns), list[Finding]()
     table = given.set_axis(intake.zoned(site, given.index, "weather"))
-    placed, light = _place(site, table, given.index, timing)
-    if light is None or not (timing.weather_shifts or _may_be_shifted(placed)):
-        return placed
-    clock = _clock(site, light, timing)
-    if not clock.hours.any():
-        return placed
-    on_time = table.set_axis(table.index - clock.shifts(table.index))
-    return _place(site, on_time, given.index, timing)[0]
-
-
-def _place(
-    site: Site, table: pd.DataFrame, own_index: pd.Index, timing: Timing
-) -> tuple[Placement, Readings | None]:
-    """With the stamps as they are. Also gives the readings of light, if there are any."""
-    ordered = intake.in_order(values.without_codes(site, table, []))
+    intake.require_nearby(site, weather, table.index)
+    ordered = intake.in_order(values.without_codes(site, table, found))
     step = _step(site, ordered.index, timing.step)
     spans = Spans(*intervals(ordered.index, timing.label, step))
     readings = {
-        name: values.possible_weather(site, name, column, [])
+        name: values.possible_weather(site, name, column, found)
         for name, column in intake.readings_of(ordered, timing.label, spans).items()
     }
-    light, grid = light_columns(readings), _grid(site, spans, step, timing.step)
+    clock = new_weather_clock(site, readings, timing.weather_shifts, timing.weather_offset, found)
+    readings = {name: clock.undo(column) for name, column in readings.items()}
+
+    light, grid = light_columns(readings), _grid(site, spans, step, timing.step, clock.hours)
+    sun = sun_over(site, grid.starts.tz_convert(site.tz), timing.step)
     least = coverage(DAY) if timing.step == DAY else 1e-9
-    placed = weather_on(site, readings, grid, least)
+    aligned = {
+        name: regrid(column, grid, least, site if name in intake.LIGHT else None)
+        for name, column in readings.items()
+    }
+    if light:
+        faults.require_daytime("Weather", aligned[light[0]], faults.GLOW, sun)
+    require_weather_units(aligned, sun, step == DAY, ranges, found)
 
     weights = overlap(grid, spans)
     own = [regrid(readings[name], spans, 0.5) for name in light or readings]
@@ -76,50 +80,40 @@ def _place(
     if finer.any():
         targets, sources = weights.tocoo().coords
         part = _light(site, spans, own[: len(light)])[targets]
-        whole = _light(site, grid, [placed[name] for name in light])[sources]
+        whole = _light(site, grid, [aligned[name] for name in light])[sources]
         weights.data *= np.where(finer[targets], np.nan_to_num(ratio(part, whole)), 1)
 
     rows = ordered.index.get_indexer(table.index)
     starts, ends = (np.append(ticks(x), pd.NaT.value)[rows] for x in (spans.starts, spans.ends))
-    placement = Placement(
-        placed,
-        sun_over(site, grid.starts.tz_convert(site.tz), timing.step),
-        own_index,
+    return AlignedWeather(
+        aligned,
+        sun,
+        given.index,
         from_ticks(starts, site.tz),
         from_ticks(ends, site.tz),
         weights,
         rows,
         known[rows] & (rows >= 0),
         bool((spans.steps == timing.step // TICK).all()),
+        found,
     )
-    return placement, readings[light[0]] if light else None
 
 
-def _may_be_shifted(placed: Placement) -> bool:
-    """A gross shift puts light into the night, where the rows are short enough to show it."""
-    light = np.nan_to_num(placed.weather[light_columns(placed.weather)[0]])
-    at_night = light[placed.sun.night].max(initial=0)
-    return placed.sun.step > HOUR or at_night > AWAKE[0] * min(light.max(), 1000)
+def _grid(
+    site: Site, spans: Spans, step: pd.Timedelta, models: pd.Timedelta, shifts: np.ndarray
+) -> Spans:
+    """On the model's step: in phase with the weather's rows, or else with the site's days.
 
-
-def _grid(site: Site, spans: Spans, step: pd.Timedelta, models: pd.Timedelta) -> Spans:
-    """On the model's step: in phase with the weather's rows, or else with the site's days."""
+    It also holds the weather that `shifts`, in hours, move off those rows: the rest of their day.
+    """
     anchor = spans.starts[len(spans) // 2]
     if step < models or (step == DAY and models < DAY):
         anchor = anchor.tz_convert(site.tz).replace(hour=12, minute=0, second=0, microsecond=0)
         anchor = anchor.normalize() if models == DAY else anchor
+    if shifts.any():
+        early, late = max(shifts.max(), 0) * HOUR, min(shifts.min(), 0) * HOUR
+        spans = Spans(spans.starts - early, spans.ends - late)
     return grid_over(spans, models, anchor)
-
-
-def _clock(site: Site, light: Readings, timing: Timing) -> clocks.Clock:
-    """Weather may have the fault that the training weather had; a new one is refused."""
-    clock = clocks.weather_clock(site, light, timing.weather_shifts)
-    if timing.weather_shifts:
-        return clock
-    worst = clock.hours[np.abs(clock.hours).argmax()]
-    if abs(worst) >= clocks.GROSS_SHIFT:
-        raise ValueError(f"weather runs {clocks.lateness(worst)} the sun: check its time zone")
-    return clocks.Clock.steady()
 
 
 def _step(site: Site, index: pd.DatetimeIndex, models: pd.Timedelta) -> pd.Timedelta:

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from pvcore import pv
-from pvcore.pv.model.placing import place_weather
+from pvcore.pv.model.alignment import align_weather
 from pvcore.pv.quality.history import Timing
 from pvcore.pv.stamps import DAY, HOUR, MINUTE
 
@@ -15,7 +15,7 @@ HOURLY = Timing(HOUR, "start")
 
 
 def placed(weather, timing=HOURLY):
-    return place_weather(SITE, weather, timing, ["ghi", "temp_air"])
+    return align_weather(SITE, weather, timing, ["ghi", "temp_air"], {})
 
 
 def round_trip(weather, timing=HOURLY):
@@ -79,17 +79,29 @@ def test_a_typical_year_made_of_several():
     np.testing.assert_allclose(round_trip(weather), weather["ghi"])
 
 
-@pytest.mark.parametrize("hours", [0, 7])
-def test_the_training_weathers_fault_is_undone_only_if_it_is_there(hours):
-    placement = placed(WEATHER[:48].shift(freq=hours * HOUR), Timing(HOUR, "start", (7.0,)))
-    assert placement.starts.equals(WEATHER.index[:48])
+@pytest.mark.parametrize("trained", [(), (1.0,), (7.0,)])
+@pytest.mark.parametrize("hours", [-9, -2, -1, 0, 1, 2, 6, 7])
+def test_weather_is_moved_to_its_true_time_whatever_the_training_weather_did(hours, trained):
+    weather = WEATHER[:72].shift(freq=hours * HOUR)
+    timing = Timing(HOUR, "start", trained, 0.1)
+    true = WEATHER["ghi"][:72].reindex(weather.index)
+    np.testing.assert_allclose(round_trip(weather, timing), true)
+    assert [x.kind for x in placed(weather, timing).findings] == ["clock"] * bool(hours)
+
+
+@pytest.mark.parametrize(("step", "hours"), [("15min", 5.5), ("3h", 3), ("3h", -6)])
+def test_other_steps_are_moved_too(step, hours):
+    true = WEATHER.resample("15min").ffill().resample(step).mean()
+    weather = true.shift(freq=hours * HOUR)
+    found = round_trip(weather, Timing(pd.Timedelta(step), "start", (), 0.1))
+    np.testing.assert_allclose(found, true["ghi"].reindex(weather.index))
 
 
 @pytest.mark.parametrize(
     ("weather", "message"),
     [
-        (WEATHER.shift(freq=7 * HOUR), "7 hours behind the sun"),
-        (WEATHER[:48].shift(freq=7 * HOUR), "behind the sun"),
+        (WEATHER.shift(freq=12 * HOUR), "12 hours behind the sun or ahead"),
+        (WEATHER[106:110].shift(freq=9 * HOUR), "behind the sun"),
         (WEATHER[["ghi"]], "lacks temp_air"),
         (WEATHER + np.array([0, 273.15]), "kelvin"),
         (WEATHER[:24] / np.array([1000, 1]), "kW/m²"),

@@ -1,0 +1,1 @@
+"""Wrong zones, hidden daylight saving and end labels: finding them, and undoing them."""

@@ -1,0 +1,66 @@
+"""What the sun cannot show, but clouds can: a lag of whole days, or of one short step."""
+
+import numpy as np
+import pandas as pd
+
+from pvcore.pv.quality.clocks.offsets import lateness
+from pvcore.pv.quality.findings import DataError, Finding, describe, report
+from pvcore.pv.resampling.grids import ratio
+from pvcore.pv.stamps import DAY, HOUR
+
+# The least `agreement` that shows a lag. Of short steps, only measured weather agrees so well.
+DAYS_AGREE, STEPS_AGREE = 0.15, 0.45
+MOST_DAYS = 7  # of lag that are looked for
+
+
+def agreement(power: np.ndarray, light: np.ndarray, lag: int) -> float:
+    """The correlation of the quick changes of light with those of power `lag` rows later."""
+    shared = max(len(power) - abs(lag), 0)
+    ours, theirs = (
+        np.diff(power[max(lag, 0) :][:shared], 2),
+        np.diff(light[max(-lag, 0) :][:shared], 2),
+    )
+    both = np.isfinite(ours + theirs)
+    ours, theirs = ours[both], theirs[both]
+    scale = np.sqrt((ours**2).sum() * (theirs**2).sum())
+    return float((ours * theirs).sum() / scale) if scale > 0 and both.sum() >= 12 else np.nan
+
+
+def in_step(
+    power: pd.Series, sky: np.ndarray, step: pd.Timedelta, rest: float, found: list[Finding]
+) -> pd.Series:
+    """Power, moved to follow the light. `rest` is the hours by which it runs behind the sun."""
+    values, lag = power.to_numpy(), 0
+    if pd.Timedelta(0) == DAY % step:
+        rows = DAY // step
+        daily = _means(values, rows), _means(sky, rows)
+        lag = rows * _clear_lag(*daily, DAYS_AGREE, 1)
+        if not lag and (days := _clear_lag(*daily, STEPS_AGREE, MOST_DAYS)):
+            message = f"Power runs {lateness(24 * days)} the weather: check the dates of both."
+            raise DataError(describe("clock", message, power.index))
+    if not lag and HOUR / 6 <= step <= HOUR:
+        lag = _clear_lag(values, sky, STEPS_AGREE, 1)
+        lag *= abs(rest - lag * (step / HOUR)) < abs(rest)  # or else it is the weather that is off
+    if not lag:
+        return power
+    message = f"Power runs {lateness(lag * (step / HOUR))} the weather ({{dates}}); put right."
+    found += report("clock", message, power.dropna().index)
+    return power.shift(-lag)
+
+
+def _means(values: np.ndarray, rows: int) -> np.ndarray:
+    """Of the known values in each so many rows."""
+    firsts, known = np.arange(0, len(values), rows), ~np.isnan(values)
+    return ratio(
+        np.add.reduceat(np.where(known, values, 0), firsts), np.add.reduceat(known, firsts)
+    )
+
+
+def _clear_lag(power: np.ndarray, light: np.ndarray, least: float, most: int) -> int:
+    """The lag of up to `most` rows at which the two agree far better than as they stand."""
+    if len(power) < 20 * most**0.5:
+        return 0
+    scores = np.nan_to_num([agreement(power, light, lag) for lag in range(-most, most + 1)])
+    chance = 4 / np.sqrt(np.count_nonzero(power * light > 0) + 1)
+    clear = scores.max() > max(min(chance, 0.8), least) and scores[most] < scores.max() / 3
+    return int(scores.argmax()) - most if clear else 0

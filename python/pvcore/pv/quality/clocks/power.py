@@ -1,0 +1,134 @@
+"""The clock of power, judged by when output starts and stops, and in doubt by a fit.
+
+The peak of a day cannot tell the time: a roof that faces west peaks late. But any roof has the
+sky's light from sunrise to sunset, so its output starts and stops with the sun.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import ndimage
+
+from pvcore.pv.quality.clocks.lags import agreement
+from pvcore.pv.quality.clocks.offsets import GROSS_SHIFT, NO_DAYS, ClockOffsets, Days, nearest_zone
+from pvcore.pv.quality.findings import runs, within
+from pvcore.pv.quality.values import peak_of
+from pvcore.pv.resampling.grids import Readings, Spans, grid_over, regrid
+from pvcore.pv.site import Site
+from pvcore.pv.solar.fitting import fit_to_sky
+from pvcore.pv.solar.sky import Weather, light_columns, sky_over
+from pvcore.pv.solar.sun import sun_over
+from pvcore.pv.stamps import DAY, HOUR, TICK, from_ticks
+
+AWAKE = (0.01, 0.03)  # of the peak, and of the day's own: the least output that counts
+MOST_ASLEEP = 2.5  # hours of daylight; a day that misses more has an outage, snow or a gap
+# The constants below were set on 16 public plants, and on simulated ones behind hills.
+LEAST_SHIFT = 0.55  # hours from the sun; any less is nearer to no shift than to an hour's
+DAY_NOISE = 0.3  # hours by which one day's timing strays
+IN_THE_DARK = 0.1  # hours of output beyond sunrise or sunset
+CLOUDS_SPEAK = (-0.03, 0.1)  # the gain in `agreement` that speaks against a shift, and for it
+FIT_GAIN = 0.03  # the share of a fit's error that a shift must remove
+TRIAL_ROWS = 2000  # hours that a trial is fitted on
+
+
+def power_clock(
+    site: Site, power: Readings, weather: dict[str, Readings], sampled: bool
+) -> ClockOffsets:
+    """The offsets of power's stamps. `weather` is on true time, or if `sampled`, near it."""
+    days, asleep = _productive_days(site, power)
+    clock = ClockOffsets.of_days(days)
+    late = clock.rest or 0.0
+    if len(days) and abs(late) > LEAST_SHIFT + DAY_NOISE / np.sqrt(len(days)):
+        clock = clock.shifted(nearest_zone(late, power))
+    doubtful = np.flatnonzero((clock.hours != 0) & (np.abs(clock.hours) < GROSS_SHIFT))
+    if not len(doubtful):
+        return clock
+    grid = grid_over(power.spans, HOUR, power.spans.starts[0])
+    sky = {name: regrid(weather[name], grid, 0.7, site) for name in light_columns(list(weather))}
+    trial, hours = _Trial(site, grid, regrid(power, grid, 0.7), sky), clock.hours.copy()
+    for each in doubtful:
+        own = clock.period(days.middles) == each
+        # Shade can make a day start late, but only a clock can make it run on after sunset.
+        dark = np.median(np.sign(hours[each]) * days.late[own] - asleep[own])
+        if not trial[clock.period(grid.middles) == each].favours(int(hours[each]), dark, sampled):
+            hours[each] = 0
+    return replace(clock, hours=hours, rest=clock.rest if hours.any() else late)
+
+
+@dataclass(frozen=True)
+class _Trial:
+    """Hourly power and light, on which a shift is tried."""
+
+    site: Site
+    grid: Spans
+    power: np.ndarray
+    light: Weather
+
+    def __getitem__(self, rows: np.ndarray) -> "_Trial":
+        light = {name: values[rows] for name, values in self.light.items()}
+        return _Trial(self.site, self.grid[rows], self.power[rows], light)
+
+    def favours(self, lag: int, dark: float, sampled: bool) -> bool:
+        """Whether power runs `lag` hours late, given `dark` hours of output without a sun."""
+        clouds = self.clouds(lag)
+        # Sampled weather lies as near to power that is on time as to power that is an hour off.
+        if clouds < CLOUDS_SPEAK[0] and not sampled:
+            return False
+        if dark > IN_THE_DARK or (clouds > CLOUDS_SPEAK[1] and not sampled):
+            return True
+        return dark > -2 * IN_THE_DARK and self.fit_gain(lag) > FIT_GAIN
+
+    def clouds(self, lag: int) -> float:
+        """How much better power follows the light's ups and downs once moved; NaN if unknown."""
+        light = next(iter(self.light.values()), np.nan * self.power)
+        return agreement(self.power, light, lag) - agreement(self.power, light, 0)
+
+    def fit_gain(self, lag: int) -> float:
+        """The share of a fitted physical model's error that goes when power is moved."""
+        both = np.array([self.power, np.roll(self.power, -lag)])
+        rows = np.flatnonzero(np.isfinite(both.sum(axis=0) + sum(self.light.values())))
+        if len(rows) > TRIAL_ROWS:
+            rows = np.sort(np.random.default_rng(0).choice(rows, TRIAL_ROWS, replace=False))
+        sun = sun_over(self.site, self.grid.starts[rows], HOUR)
+        if not (both[:, rows] * sun.clear).any(axis=1).all():
+            return 0.0
+        sky, errors = sky_over(self[rows].light, sun), []
+        for power in both[:, rows]:
+            physics = fit_to_sky(self.site, sky, power, "poa_global" in self.light)
+            errors.append(np.abs(physics.power(sky) - power).sum())
+        return 1 - errors[1] / max(errors[0], 1e-300)
+
+
+def _productive_days(site: Site, power: Readings) -> tuple[Days, np.ndarray]:
+    """The days with a clear beginning and end, and the hours of daylight missed at each end."""
+    power = power[power.spans.steps <= HOUR // TICK]
+    if len(power) < 8:
+        return NO_DAYS, np.empty(0)
+    grid = grid_over(power.spans, HOUR, power.spans.starts[len(power) // 2])
+    values = regrid(power, grid, 0.01)
+    firsts, stops = runs(unknown := np.isnan(values))
+    short = stops - firsts <= 2
+    brief = np.flatnonzero(within(firsts[short], stops[short], len(values)))
+    values[brief] = np.interp(brief, np.flatnonzero(~unknown), values[~unknown])
+    values = np.nan_to_num(values)  # many loggers sleep at night
+    values = np.pad(values - ndimage.minimum_filter1d(values, 25), 1)  # a meter's offset
+    awake = np.maximum(AWAKE[0] * peak_of(values), AWAKE[1] * ndimage.maximum_filter1d(values, 25))
+    firsts, stops = runs(values > awake)
+    whole = (stops - firsts >= 3) & (firsts > 1) & (stops < len(values) - 1)
+    if not whole.any():
+        return NO_DAYS, np.empty(0)
+    firsts, lasts = firsts[whole], stops[whole] - 1
+    before, after = _reach(values, firsts, 1), _reach(values, lasts, -1)
+    length = lasts - firsts - 1 + before + after
+    middles = grid.middles[firsts - 1] + ((0.5 - before + length / 2) * 3.6e9).astype(np.int64)
+    sun = sun_over(site, from_ticks(middles, "UTC") - DAY / 2, DAY)
+    asleep = 24 * sun.lit - length
+    clear = (np.abs(asleep) < MOST_ASLEEP) & (sun.lit < 0.9)
+    return Days(middles[clear], sun.hour_angle[clear] * 12 / np.pi), asleep[clear] / 2
+
+
+def _reach(values: np.ndarray, edge: np.ndarray, inwards: int) -> np.ndarray:
+    """How much of the hour at the edge of a day is lit, if light grows steadily from its start."""
+    # Lit for the share f, that hour has the mean f²/2 and the next f + 1/2.
+    share = (values[edge] + values[edge - inwards]) / values[edge + inwards]
+    return np.minimum(share + np.sqrt(share**2 + share), 1.5)

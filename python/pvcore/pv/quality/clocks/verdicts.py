@@ -1,0 +1,154 @@
+"""The clocks of a history or of new weather: what is moved, what is refused, and what is said."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from pvcore.pv.quality.clocks.lags import agreement
+from pvcore.pv.quality.clocks.offsets import GROSS_SHIFT, ClockOffsets, lateness, wrapped
+from pvcore.pv.quality.clocks.power import power_clock
+from pvcore.pv.quality.clocks.weather import Guide, weather_clock
+from pvcore.pv.quality.findings import DataError, Finding, dates, describe
+from pvcore.pv.resampling.grids import Readings, grid_over, regrid
+from pvcore.pv.site import Site
+from pvcore.pv.solar.sky import light_columns
+from pvcore.pv.stamps import DAY, ticks
+
+SAMPLED = 0.3  # hours; weather so far from the sun holds samples taken at their stamps, not means
+CLEAR_DATE = 0.15  # the gain in `agreement` that tells one day from the next
+
+
+def history_clocks(
+    site: Site, weather: dict[str, Readings], power: Readings, found: list[Finding]
+) -> tuple[ClockOffsets, ClockOffsets]:
+    """The offsets of the weather's stamps, and of power's."""
+    guide = Guide.of(site, weather)
+    of_weather = weather_clock(guide, weather)
+    sampled = not guide.is_rough and abs(of_weather.rest or 0) > SAMPLED
+    on_time = {name: of_weather.undo(column) for name, column in weather.items()}
+    of_power = power_clock(site, power, on_time, sampled)
+    timed = [of_power, of_weather] if len(guide.days) and not guide.is_rough else [of_power]
+    _require_longitude(site, timed, power.spans.starts)
+
+    open_dates = _open_dates(site, of_weather, guide.is_rough), _open_dates(site, of_power)
+    if open_dates[0].any() and open_dates[1].any():
+        raise _half_a_day("Weather and power run", site, power)
+    if open_dates[0].any():
+        of_weather = _dated(site, of_weather, open_dates[0], weather, {"": of_power.undo(power)})
+    elif open_dates[1].any() and weather:
+        of_power = _dated(site, of_power, open_dates[1], {"": power}, on_time)
+    if guide.name:
+        found += _findings(site, "Weather", of_weather, weather[guide.name])
+    found += _findings(site, "Power", of_power, power)
+    return of_weather, of_power
+
+
+def new_weather_clock(
+    site: Site,
+    weather: dict[str, Readings],
+    known: Sequence[float],
+    usual: float | None,
+    found: list[Finding],
+) -> ClockOffsets:
+    """The offsets of weather to predict from; see `weather_clock`."""
+    guide = Guide.of(site, weather)
+    clock = weather_clock(guide, weather, known, usual)
+    if guide.name is None or not clock.hours.any():
+        return clock
+    readings = weather[guide.name]
+    if usual is None and not (known or guide.is_rough):  # no history vouches for the site
+        _require_longitude(site, [clock], readings.spans.starts)
+    if (_open_dates(site, clock, guide.is_rough) & ~np.isin(clock.hours, known)).any():
+        raise _half_a_day("Weather runs", site, readings)
+    if len(guide.days):
+        found += _findings(site, "Weather", clock, readings)
+    elif len(readings):
+        message = (
+            f"Weather does not show its clock, and is taken to run {lateness(clock.hours[0])} the "
+            "sun, as the training weather did."
+        )
+        found.append(describe("clock", message, readings.spans.starts.tz_convert(site.tz)))
+    return clock
+
+
+def _open_dates(site: Site, clock: ClockOffsets, rough: bool = False) -> np.ndarray:
+    """The periods that may as well be off in the other direction: the sun does not tell dates."""
+    near_the_date_line = abs(site.longitude) > 150
+    return np.abs(clock.hours) > (9.4 if rough or near_the_date_line else 11.4)
+
+
+def _dated(
+    site: Site,
+    clock: ClockOffsets,
+    open_dates: np.ndarray,
+    moved: dict[str, Readings],
+    fixed: dict[str, Readings],
+) -> ClockOffsets:
+    """`clock` of `moved`, forwards or back: whichever makes its dull days those of `fixed`."""
+    other = replace(clock, hours=clock.hours - 24 * np.sign(clock.hours) * open_dates)
+    ours, theirs = ([x[name] for name in light_columns(list(x)) or x] for x in (moved, fixed))
+    days = grid_over(
+        theirs[0].spans, DAY, theirs[0].spans.starts[0].tz_convert(site.tz).normalize()
+    )
+    daily = [regrid(column, days, 0.3) for column in theirs]
+    scores = np.nan_to_num(
+        [
+            [agreement(regrid(each.undo(x), days, 0.3), y, 0) for x in ours for y in daily]
+            for each in (clock, other)
+        ]
+    )
+    # A day's lag turns the sign of these agreements, and weakens them.
+    first, second = np.abs(scores[:, np.abs(scores).max(axis=0).argmax()])
+    if scores.shape[1] == 1 and light_columns([*moved, *fixed]):
+        first, second = scores[:, 0]
+    if abs(first - second) < CLEAR_DATE:
+        raise _half_a_day("Power runs" if "" in moved else "Weather runs", site, ours[0])
+    return clock if first > second else other
+
+
+def _half_a_day(subject: str, site: Site, readings: Readings) -> DataError:
+    message = (
+        f"{subject} about 12 hours behind the sun or ahead of it, which leaves the dates in doubt: "
+        "check the stamps' time zone, and a.m. and p.m."
+    )
+    return DataError(describe("clock", message, readings.spans.starts.tz_convert(site.tz)))
+
+
+def _findings(site: Site, what: str, clock: ClockOffsets, readings: Readings) -> list[Finding]:
+    found = []
+    starts = readings.spans.starts.tz_convert(site.tz)
+    shifts = clock.hours[clock.period(ticks(starts))]
+    for hours in np.unique(clock.hours[clock.hours != 0]):
+        kind, cause = _cause(clock)
+        if len(rows := starts[shifts == hours]):
+            when = dates(rows, bridged=30)  # gaps do not end a clock's fault
+            message = f"{what} runs {lateness(hours)} the sun ({when}), {cause}; put right."
+            found.append(describe(kind, message, rows))
+    return found
+
+
+def _cause(clock: ClockOffsets) -> tuple[str, str]:
+    changes = clock.changes[np.diff(clock.hours) != 0]
+    if not len(changes):
+        end_labels = "with stamps at the end of each hour, or " if clock.hours[0] == 1 else ""
+        return "clock", f"as {end_labels}in a wrong time zone"
+    in_season = pd.DatetimeIndex(changes.view("M8[us]")).month.isin([3, 4, 9, 10, 11]).all()
+    if in_season and np.ptp(clock.hours) == 1:
+        return "daylight saving", "as its clock and its stamps disagree on daylight saving"
+    return "clock", "as when a clock is reset"
+
+
+def _require_longitude(site: Site, clocks: list[ClockOffsets], stamps: pd.DatetimeIndex) -> None:
+    """If everything is off by just what a wrong sign explains, the site is at fault."""
+    flipped = float(wrapped(np.array(2 * site.longitude / 15)))
+    if abs(flipped) > GROSS_SHIFT and all(
+        x.hours.all() and np.abs(wrapped(x.hours + (x.rest or 0) - flipped)).min() < 0.5
+        for x in clocks
+    ):
+        message = (
+            f"The data runs {lateness(round(flipped))} the sun, as it would at longitude "
+            f"{-site.longitude:g}: check the sign (east is positive), or else the stamps' zone."
+        )
+        raise DataError(describe("clock", message, stamps.tz_convert(site.tz)))
