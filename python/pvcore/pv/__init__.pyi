@@ -1,6 +1,7 @@
 from .panel import Panel as Panel
 from .fleets.auditing import audit as audit
 from .evaluation.books import balance as balance, losses as losses
+from .evaluation.devices import audit_devices as audit_devices
 from .evaluation.backtesting import backtest as backtest
 from .evaluation.scoring import Backtest as Backtest
 from .quality.checking import Checkup as Checkup, check as check

@@ -35,9 +35,7 @@ def run(
 
 def fit_plant(entry: Entry, threads: int, *, folder: Path) -> Fitted:
     """Saves the plant's model, unless the saved one came from the same files and settings."""
-    if "production" not in entry.files:
-        raise ValueError("the table gives no production file for it")
-    paths = [entry.files[key] for key in ("production", "weather") if key in entry.files]
+    paths = history_files(entry)
     source, target = _fingerprint(entry, paths), entry.model_file(folder)
     with contextlib.suppress(ValueError, FileNotFoundError):  # damaged, or not there yet
         saved = pvcore.load(target)
@@ -55,14 +53,25 @@ def predict_plant(entry: Entry, threads: int, *, folder: Path, weather: list[Pat
     """From `weather`, or else from the plant's own forecast file."""
     if not weather and "forecast" not in entry.files:
         raise ValueError("it has no weather ahead; give a file, or fill a column headed 'forecast'")
+    model, reader = saved_plant(entry, threads, folder)
+    return Member.of(model, reader.weather(weather or [entry.files["forecast"]]))
+
+
+def history_files(entry: Entry) -> list[Path]:
+    if "production" not in entry.files:
+        raise ValueError("the table gives no production file for it")
+    return [entry.files[key] for key in ("production", "weather") if key in entry.files]
+
+
+def saved_plant(entry: Entry, threads: int, folder: Path) -> tuple["pv.PlantModel", Reader]:
+    """The plant's model, and a reader of its files that keeps quiet."""
     if not entry.model_file(folder).exists():
         raise ValueError(f"it has no model in {folder}; run `pvcore fleet fit`")
     model, reader = load_plant(entry.model_file(folder), entry.weather)
     if model.site != entry.site:
         raise ValueError("its site in the table has changed; run `pvcore fleet fit` again")
     model.n_jobs = threads
-    reader = replace(reader, notes=lambda _: None)
-    return Member.of(model, reader.weather(weather or [entry.files["forecast"]]))
+    return model, replace(reader, notes=lambda _: None)
 
 
 def _fingerprint(entry: Entry, paths: list[Path]) -> str:

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 Plants = Annotated[
     Path, typer.Argument(metavar="PLANTS", help="The table of plants: name, lat, lon and files.")
 ]
+Models = Annotated[Path, typer.Argument(metavar="MODELS", help="The folder from `fleet fit`.")]
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class Ahead:
     """The fitted plants, and the weather to forecast them from."""
 
     plants: Plants
-    folder: Annotated[Path, typer.Argument(metavar="MODELS", help="The folder from `fleet fit`.")]
+    folder: Models
     paths: Annotated[
         list[Path] | None,
         typer.Argument(

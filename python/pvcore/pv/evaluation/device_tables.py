@@ -82,7 +82,7 @@ def _on_one_step(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _cleaned(kw: np.ndarray, step: pd.Timedelta) -> tuple[np.ndarray, float]:
-    """With gaps for codes, spikes, stuck values and a frozen counter; and the kW that it reaches."""
+    """With gaps for codes, spikes, stuck values and a frozen counter; and its top kW."""
     kw = np.where(np.isfinite(kw), kw, np.nan)
     top = peak_of(kw)
     spike = kw > SPIKE * top

@@ -113,7 +113,7 @@ class DeviceAudit:
         return cls(_table(books, ratios, peers.astype(int), surges), by_day, kwp is not None)
 
     def ranked(self) -> pd.DataFrame:
-        """The table, with the flagged devices first, by the share of their energy that they lost."""
+        """The table, with the flagged devices first, by the share that they lost."""
         share = self.table["lost"] / self.table["expected"] * self.table["flagged"]
         return self.table.iloc[np.lexsort([self.table["ratio"], -share.fillna(0)])]
 
@@ -190,7 +190,7 @@ def _days(
 
 
 def _unseen(devices: Devices, kw: np.ndarray) -> np.ndarray:
-    """Its shape where it never worked: 0 before the first hour at which it does, or after the last."""
+    """Its shape where it never worked: 0 in the hours of its own night, and otherwise 1."""
     hour = devices.calendar.hour
     works = np.bincount(hour, kw > 0, 24) > 0
     # The device's night is the longest stretch of hours without output.

@@ -1,0 +1,142 @@
+"""An audit in words, for the command line and the reports alike."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from pvcore._words import counted
+from pvcore.pv.evaluation.amounts import Scale
+from pvcore.pv.evaluation.books import balance, losses
+from pvcore.pv.evaluation.devices import DeviceAudit
+
+CAUSE_NAMES = {
+    "outage": "outage",
+    "cap": "cap or curtailment",
+    "snow": "snow",
+    "drop": "lasting drop",
+    "dip": "brief dip",
+    "weak": "always weak",
+}
+_BLAME = {
+    "outage": "outages",
+    "cap": "caps or curtailment",
+    "drop": "lasting drops",
+    "dip": "brief dips",
+}
+NEGLIGIBLE = 0.005  # of the expected energy, for a loss with a plain cause
+BY_CHANCE = 0.012  # likewise for brief dips, which healthy plants have too
+NOTABLE = 0.05  # likewise for scatter, and for what could not be judged
+MOST_NAMED = 3
+
+
+def unit_of(days: pd.DataFrame) -> Scale:
+    """The one unit in which an audit is told: it suits a month of one plant or device."""
+    total = days["expected"].sum()
+    return Scale.for_energy(total * np.clip(30 / len(days), 1e-3, 1))
+
+
+def percent(share: float) -> str:
+    return f"{100 * share:.{int(abs(share) < 0.0995)}f} %"
+
+
+def period(times: Sequence[pd.Timestamp]) -> str:
+    return " to ".join(dict.fromkeys(f"{time:%Y-%m-%d}" for time in (min(times), max(times))))
+
+
+def verdict(days: pd.DataFrame) -> str:
+    """One sentence: is the plant or the fleet all right, and if not, what did it cost?"""
+    books, fleet = balance(days), days.index.nlevels > 1
+    who, judged = "fleet" if fleet else "plant", books["expected"] - books["unjudged"]
+    if not judged > 0:
+        return f"No day has enough measurements to judge the {who} by."
+    energy = unit_of(days).text
+    gave = f"gave {100 * books['ratio']:.0f} % of the expected energy"
+    each = balance(days, "plant") if fleet else books.to_frame().T
+    if (ailing := each[is_ailing(each)]).empty:
+        snow = f", and snow took {energy(books['snow'])}" * bool(
+            books["snow"] > NEGLIGIBLE * judged
+        )
+        text = f"The {who} is all right: it {gave}{snow}"
+        if books["scatter"] > NOTABLE * judged:
+            text = f"No fault stands out, yet the {who} {gave}{snow}"
+    else:
+        text = f"The {who} lost {energy(books['lost'])}, {percent(books['lost'] / judged)} of the "
+        text += "expected energy, "
+        if fleet:
+            text += f"with faults in {len(ailing):,} of {counted(len(each), 'plant')}"
+            text += f" ({_names(ailing.index)})"
+        else:
+            cause = max(_BLAME, key=books.get)
+            text += (
+                "mostly" if books[cause] > books["lost"] / 2 else f"{energy(books[cause])} of it"
+            )
+            text += f" to {_blamed(losses(days), cause)}"
+    if books["unjudged"] > NOTABLE * books["expected"]:
+        share = percent(books["unjudged"] / books["expected"])
+        text += f"; but gaps leave {share} of the expected energy unjudged"
+    return text + "."
+
+
+def is_ailing(books: pd.DataFrame) -> pd.Series:
+    """For each row of `balance`, whether it lost more than snow and chance explain."""
+    judged = books["expected"] - books["unjudged"]
+    plain = books[["outage", "cap", "drop"]].sum(axis=1)
+    return (plain > NEGLIGIBLE * judged) | (books["dip"] > BY_CHANCE * judged)
+
+
+def _blamed(runs: pd.DataFrame, cause: str) -> str:
+    own = runs[runs["cause"] == cause]
+    worst = own.loc[own["lost"].idxmax()]
+    when = f"{'from' if worst['days'] > 1 else 'on'} {period([worst['first'], worst['last']])}"
+    if worst["lost"] < 0.8 * own["lost"].sum():
+        return f"{_BLAME[cause]}, the worst {when}"
+    return f"{'an' if cause == 'outage' else 'a'} {CAUSE_NAMES[cause]} {when}"
+
+
+def device_verdict(audit: DeviceAudit) -> str:
+    """One sentence: which devices want a visit, and what they cost."""
+    table = audit.ranked()
+    flagged, silent = table[table["flagged"]], table.index[table["ratio"].isna()]
+    if flagged.empty:
+        text = f"None of the {len(table) - len(silent):,} devices falls short of its peers"
+    else:
+        lost = unit_of(audit.days).text(flagged["lost"].sum())
+        text = f"{len(flagged):,} of {len(table):,} devices fall{'s' * (len(flagged) == 1)} short "
+        text += f"({_names(flagged.index)}), by {lost} in all"
+    return text + f"; nothing could be judged of {_names(silent)}" * bool(len(silent)) + "."
+
+
+def device_doubts(audit: DeviceAudit) -> list[str]:
+    """What the comparison had to assume."""
+    table = audit.ranked()
+    low = table[~table["flagged"] & (table["ratio"] < 1 - 2 * NOTABLE)]
+    doubts = []
+    if not audit.sizes_known and (len(low) or (table["cause"] == "weak").any()):
+        small = f" Low, but taken to be smaller or to face another way: {_names(low.index)}."
+        doubts.append(
+            "No kWp is given, so devices that yield nearly the same are taken to be of one size."
+            + small * bool(len(low))
+        )
+    elif len(low):
+        doubts.append(f"Low, but no more than their orientation may explain: {_names(low.index)}.")
+    return doubts
+
+
+def _names(names: pd.Index) -> str:
+    more = len(names) - MOST_NAMED
+    return ", ".join(map(str, names[:MOST_NAMED])) + f" and {more:,} more" * (more > 0)
+
+
+def account(days: pd.DataFrame) -> dict[str, float]:
+    """The lines of the books, in kWh: the first is the sum of the others."""
+    books = balance(days)
+    lost = {f"Lost: {name}": books[key] for key, name in CAUSE_NAMES.items() if books.get(key)}
+    gaps = counted(books["days_unjudged"], " ".join([*days.index.names[:-1], "day"]))
+    return {
+        "Expected": books["expected"],
+        "Actual": books["actual"],
+        **(lost or {"Lost": 0.0}),
+        "Ordinary scatter": books["scatter"],
+        "Not judged" + f" ({gaps})" * bool(books["days_unjudged"]): books["unjudged"],
+    }
