@@ -242,7 +242,7 @@ def test_rows_of_unnamed_devices_are_refused(read):
     ids=["same values", "numbered", "one added late", "seconds apart"],
 )
 def test_devices_under_an_unknown_heading_are_no_repeated_rows(read, table):
-    with pytest.raises(ValueError, match="in column 'Array'; head that column 'inverter'"):
+    with pytest.raises(ValueError, match="in column 'Array'; choose with --column"):
         read(table.to_csv(index=False))
 
 

@@ -1,7 +1,6 @@
 """The consumers' demand and the routes' costs, as files or as typed on the command line."""
 
 import contextlib
-import re
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -16,20 +15,13 @@ from pvcore._units import ELECTRIC, Quantity, require_unit
 from pvcore.cli.amounts import is_file, typed_amounts
 from pvcore.cli.output import note
 from pvcore.cli.plants import WeatherOptions
-from pvcore.pv.reading import production
-from pvcore.pv.reading.clock import NothingToReadError
-from pvcore.pv.reading.headings import Unit, electric_unit, headings_of
-from pvcore.pv.reading.rows import Rows
-from pvcore.pv.reading.services import recognise
-from pvcore.pv.reading.timing import timed
+from pvcore.pv.reading.options import NothingToReadError
+from pvcore.pv.reading.reader import read_columns
 from pvcore.transport.reading.amounts import amounts_for
 from pvcore.transport.reading.columns import find_column, spelt_as
 from pvcore.transport.reading.costs import contents_of, dense
 from pvcore.transport.reading.layouts import Headings, is_gain
 from pvcore.transport.reading.units import Stated, price_factor
-
-_UNIT = re.compile(r"(?i)([ _][kmg]?wh?|\s*[(\[（][kmg]? ?wh?[)\]）])$")
-
 
 _KW, _KWH = require_unit("kW", Quantity.POWER), require_unit("kWh", Quantity.ENERGY)
 
@@ -95,24 +87,9 @@ def read_powers(
 ) -> pd.DataFrame:
     """In kW, by start-labelled time. Every column is someone's, but for remarks and sums."""
     table = files.read_table(path, **options.spelling())
-    rows = timed([(table, recognise(table))], tz, None).placed()
-    powers = _by_time(rows, electric_unit(unit or ""))
+    powers, reading = read_columns(table, tz, require_unit(unit, *ELECTRIC) if unit else None)
+    note(reading)
     return powers.set_axis(spelt_as(powers.columns, names), axis="columns")
-
-
-def _by_time(rows: Rows, unit: Unit | None) -> pd.DataFrame:
-    """Every column is a consumer's, but for remarks and sums."""
-    found = [
-        production.measure(rows, heading, unit, None)
-        for heading in headings_of(rows.table)
-        if rows.table.kind(heading.name) is not files.Kind.WORD
-        and not files.is_total(_UNIT.sub("", heading.name))
-    ]
-    if not found:
-        raise ValueError(f"{rows.table.source} must have a column for each consumer")
-    note(f"Read {rows.table.source}: {rows.pace}; {len(found):,} consumers, such as {found[0]}.")
-    names = [_UNIT.sub("", each.heading.name) for each in found]
-    return pd.concat([each.frame["power"] for each in found], axis=1, keys=names, sort=True)
 
 
 def _from_table(table: files.Table) -> Tariffs:

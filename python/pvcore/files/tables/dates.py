@@ -40,21 +40,23 @@ _MONTHS = [
         "dec|dez|dic|des|gru",
     )
 ]
-_ZONE_HOURS = {"z": 0, "utc": 0, "gmt": 0, "wet": 0, "west": 1, "bst": 1, "cet": 1, "mez": 1}
-_ZONE_HOURS |= {"cest": 2, "mesz": 2, "eet": 2, "eest": 3, "jst": 9, "aest": 10, "aedt": 11}
-_ZONE_HOURS |= {"edt": -4, "est": -5, "mdt": -6, "mst": -7, "pdt": -7, "pst": -8}
+ZONE_HOURS = {"z": 0, "utc": 0, "gmt": 0, "wet": 0, "west": 1, "bst": 1, "cet": 1, "mez": 1}
+ZONE_HOURS |= {"cest": 2, "mesz": 2, "eet": 2, "eest": 3, "jst": 9, "aest": 10, "aedt": 11}
+ZONE_HOURS |= {"edt": -4, "est": -5, "mdt": -6, "mst": -7, "pdt": -7, "pst": -8}
+ZONE_HOURS |= {"cdt": -5, "akst": -9, "akdt": -8, "hst": -10, "kst": 9, "sast": 2, "awst": 8}
+ZONE_HOURS |= {"nzst": 12, "nzdt": 13}
 
 # AM and PM in Chinese, Japanese and Korean, which stand before the time.
 _MORNING, _AFTERNOON = ("上午", "午前", "오전"), ("下午", "午後", "오후")
 _HALVES = "|".join(_MORNING + _AFTERNOON)
 _CLOCK_START = r"[ T_]\d\d?([:h]\d\d|\.\d\d(\.\d\d)?($| ?[AaPp])| ?[AaPp]\.?[Mm])|[T:]\d{4}"
-_CLOCK_START += rf"|\d\d:\d\d$|{_HALVES}"
+_CLOCK_START += rf"|-\d\d[:.]\d\d[:.]\d\d|-\d\d:\d\d|\d\d:\d\d$|{_HALVES}"
 _CLOCK = re.compile(
-    rf"[t_:]?(?P<before>{_HALVES})? ?"
+    rf"[-t_:]?(?P<before>{_HALVES})? ?"
     r"(?P<hour>\d\d?)([:.h]?(?P<minute>\d\d)([:.]?(?P<second>\d\d([.,]\d+)?))?)?"
     r" ?((?P<half>[ap])\.? ?m\.?|uhr|h)?"
     r" ?\(?(?P<zone>[a-z]{1,4})? ?((?P<sign>[-+])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?\)?"
-    r"(\.| \(.*\)|\[.*\]|( - | ?[–~/]).*\d:\d\d.*)?"  # the zone's name, or the end of a span
+    r"(\.| [a-z]{3,4}| \(.*\)|\[.*\]|( - | ?[–~/]).*\d:\d\d.*)?"  # a zone, or a span's end
 )
 _EPOCH = datetime.date(1970, 1, 1).toordinal()
 _SPREADSHEET_EPOCH = 25569  # the serial number of 1970-01-01
@@ -244,6 +246,6 @@ def _offset(parts: re.Match[str]) -> int:
         return size if parts["sign"] == "+" else -size
     if parts["zone"] in (None, "dst"):  # "DST" marks summer time, in a zone that it does not name
         return _NO_OFFSET
-    if parts["zone"] not in _ZONE_HOURS:
+    if parts["zone"] not in ZONE_HOURS:
         raise ValueError(parts["zone"])
-    return 3600 * _ZONE_HOURS[parts["zone"]]
+    return 3600 * ZONE_HOURS[parts["zone"]]

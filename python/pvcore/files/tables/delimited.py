@@ -17,7 +17,7 @@ from charset_normalizer import from_bytes
 
 from pvcore._threads import thread_count
 from pvcore.files.tables.cells import Kind, kind
-from pvcore.files.tables.layout import HEAD_ROWS, Row
+from pvcore.files.tables.layout import HEAD_ROWS, Row, lacks_first_name
 from pvcore.files.tables.sources import arrow_copy, check_size
 from pvcore.files.tables.strings import may_hold
 
@@ -25,15 +25,26 @@ _SEPARATORS = "\t;,|"
 _SURE_SEPARATORS = set(_SEPARATORS) - {","}  # no value holds these
 _QUOTED = r'^=?"(.*)"$'  # quotes that the parser leaves: after a space, or in ="007"
 _PADDING = " \t\r\n\0\xa0\ufeff"
+_NUL_BLOCK = b"\0" * 8
+_NOT_TABLES = {
+    rb"(?i)<(!doctype html|html|table|head|meta)\b": "a web page",
+    rb"<\?xml": "an XML document",
+    rb"%PDF": "a PDF document",
+    rb"var \w+ ?=|\w+\[\w+(\+\+)?\] ?=": "a script",
+}
 _ROWS_TO_COMPARE = 20
 _BLOCK = 1 << 22  # bytes; a row must fit in one
 _FEWEST_LINES, _LONG_HEAD = 20, 20_000  # of a very wide table, the first few lines say enough
 
 
 class DelimitedText:
-    def __init__(self, name: str, data: bytes, code_page: str) -> None:
+    def __init__(self, name: str, data: bytes, code_page: str, lines_above: int = 0) -> None:
         self.name = name
-        self.data = _as_utf8(name, data, code_page)
+        self._lines_above = lines_above
+        _require_table(name, data)
+        data, damaged = _without_nul_blocks(data)
+        self.notes = tuple(f"a damaged stretch at line {line:,} left out" for line in damaged[:5])
+        self.data = _as_utf8(name, data, code_page, damaged)
         lines = io.TextIOWrapper(io.BytesIO(self.data), "utf-8", newline="")
         self._lines = list(itertools.islice(lines, _FEWEST_LINES))
         if sum(map(len, self._lines)) < _LONG_HEAD:
@@ -45,6 +56,19 @@ class DelimitedText:
         for row in reader:
             self.head.append(_cleaned(row))
             self._ends.append(reader.line_num)
+        filled = list(filter(any, self.head))
+        if filled and lacks_first_name(filled[0], filled[1:]):
+            filled[0].insert(0, "")
+
+    def blocks(self, first_name: str) -> list["DelimitedText"]:
+        """Tables that stand one below another, by the pattern of their headers' first name."""
+        header = rf'(?im)(?:^|(?<=\r))[ "]*(?:{first_name})[ "]*{re.escape(self.separator)}'
+        starts = [found.start() for found in re.finditer(header.encode(), self.data)]
+        blocks, above = [], self.data.count(b"\n", 0, starts[0]) if starts else 0
+        for start, end in itertools.pairwise([*starts, len(self.data)]):
+            blocks.append(DelimitedText(self.name, self.data[start:end], "utf_8", above))
+            above += self.data.count(b"\n", start, end)
+        return blocks
 
     def body(self, start: int, width: int) -> tuple[list[pa.Array], np.ndarray]:
         """The columns from row `start` on, and each row's line. The header has `width` cells."""
@@ -60,7 +84,8 @@ class DelimitedText:
         columns += [pa.repeat("", rows)] * (width - usual)
         if odd:
             columns = self._insert(columns, odd, skipped)
-        return list(map(_cleaned_column, columns)), skipped + 1 + np.arange(len(columns[0]))
+        lines = self._lines_above + skipped + 1 + np.arange(len(columns[0]))
+        return list(map(_cleaned_column, columns)), lines
 
     def _parse(self, offset: int, width: int) -> tuple[list[pa.Array], dict[int, str]]:
         """The rows that have `width` cells, and the text of the others by position."""
@@ -138,10 +163,36 @@ class DelimitedText:
         return csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
 
-def _as_utf8(name: str, data: bytes, code_page: str) -> bytes:
+def _require_table(name: str, data: bytes) -> None:
+    for start, what in _NOT_TABLES.items():
+        if re.match(start, data[:300].removeprefix(b"\xef\xbb\xbf").lstrip()):
+            raise ValueError(f"{name} is {what}, not a table; export the data as CSV or a workbook")
+
+
+def _without_nul_blocks(data: bytes) -> tuple[bytes, list[int]]:
+    """A logger that loses power leaves a block of NUL bytes. Gives the line of each."""
+    if b"\0" not in data or _NUL_BLOCK not in data:
+        return data, []
+    first, *pieces = re.split(_NUL_BLOCK + b"+", data)
+    kept, damaged, line = [first], [], 1
+    for piece in pieces:
+        kept[-1] = kept[-1][: kept[-1].rfind(b"\n") + 1]  # the row that was cut off
+        line += kept[-1].count(b"\n")
+        damaged.append(line)
+        remnant = piece.partition(b"\n")[0]
+        kept.append(piece if remnant.isascii() else piece[len(remnant) :])
+    return b"".join(kept), damaged
+
+
+def _as_utf8(name: str, data: bytes, code_page: str, damaged: list[int]) -> bytes:
     # A table of numbers has too few letters to judge by, so only what decodes at all counts.
     encodings = ["utf_8", "utf_16", code_page]
     text = from_bytes(data, steps=1, chunk_size=1, threshold=10, cp_isolation=encodings).best()
+    if text is None and damaged:
+        raise ValueError(
+            f"{name} is damaged from line {damaged[0]:,} on, where it holds NUL bytes and other "
+            "bytes that are no text; delete that part"
+        )
     if text is None:
         raise ValueError(
             f"{name} is not a workbook, a Parquet file, or text in UTF-8, UTF-16 or {code_page}; "

@@ -5,16 +5,17 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
+from pvcore._units import Quantity, parse_unit, split_unit
 from pvcore.files.tables.cells import MISSING, Kind, is_total, kind, plain
 
 HEAD_ROWS = 300  # the data must start within these
 
 Row = list[str]
 
-_UNIT = re.compile(
-    r"[\[(].*[\])]|[kmg]?(wh?|wp|j|va|var)( ?/ ?\S+|.?m\W*2)?|(°|deg\w* ?)[cf]?|hz"
-    r"|[hk]?pa|mbar|[cmk]m|m/s|km/h|mph|kg|eur|usd|[€$£](/\w+)?|units?"
-    r"|[dmy]{2,4}[-/.][dmy]{2}.*|hh:mm.*|ts"
+# What a row of units holds beside the units themselves.
+_BESIDE_UNITS = re.compile(r"[\[(].*[\])]|units?|[€$£]/\w+|[dmy]{2,4}[-/.][dmy]{2}.*|hh:mm.*|ts|rn")
+_NAMES_TIME = re.compile(
+    r"(?i)time|dat|day|stamp|period|zeit|tag|tijd|dag|jour|heure|fecha|ora|czas"
 )
 _STATISTICS = {"analog", "counter", "status", "avg", "smp", "tot", "min", "max"}
 
@@ -115,8 +116,30 @@ def _fitness_for_names(row: Row, shape: Shape) -> tuple[bool, bool, int, bool]:
 def _is_units(row: Row) -> bool:
     # A single letter may as well be a name.
     cells = [plain(cell) for cell in row if kind(cell) is not Kind.EMPTY and len(cell) > 1]
-    units = sum(cell in _STATISTICS or bool(_UNIT.fullmatch(cell)) for cell in cells)
-    return 2 * units > len(cells)
+    units = [x for x in cells if x in _STATISTICS or _BESIDE_UNITS.fullmatch(x) or _is_unit(x)]
+    return 2 * len(units) > len(cells)
+
+
+def _is_unit(cell: str) -> bool:
+    """Apart from those that are as likely to be names, such as "hour" and "in"."""
+    unit = parse_unit(cell)
+    return unit is not None and unit.quantity is not Quantity.DURATION and cell not in ("in", "of")
+
+
+def lacks_first_name(header: Row, rows: list[Row]) -> bool:
+    """Whether the header leaves out the column of stamps or row numbers, as R writes it."""
+    if not rows or any(len(row) != len(header) + 1 or not row[-1] for row in rows):
+        return False
+    if set(map(kind, header)) != {Kind.WORD}:
+        return False
+    firsts = [row[0] for row in rows]
+    if firsts == [str(i + 1) for i in range(len(rows))]:
+        return kind(rows[0][1]) is Kind.DATE and _NAMES_TIME.search(header[0]) is not None
+    names_reading = split_unit(header[0])[1] or (
+        header[0].isascii() and "." in "".join(rows[-1][1:])
+    )
+    is_dated = set(map(kind, firsts)) == {Kind.DATE}
+    return is_dated and bool(names_reading) and not _NAMES_TIME.search(header[0])
 
 
 def _start_below_header(rows: list[Row], shape: Shape) -> int | None:

@@ -1,11 +1,12 @@
-"""The one way in for every table: CSV, a workbook or Parquet, packed or not."""
+"""The one way in for every table: CSV, JSON, a workbook or Parquet, packed or not."""
 
 import codecs
+import contextlib
 import csv
 import os
 import re
-from collections import Counter
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -14,18 +15,62 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pvcore.files.tables.delimited import DelimitedText
+from pvcore.files.tables.json_tables import json_tables, parse_json
 from pvcore.files.tables.layout import Layout, Row, find_layout
-from pvcore.files.tables.sources import arrow_copy, check_size, contents
+from pvcore.files.tables.sources import arrow_copy, check_size, contents, is_json
 from pvcore.files.tables.strings import as_strings
-from pvcore.files.tables.table import Table, as_text
+from pvcore.files.tables.table import Table, unique_names
+from pvcore.files.tables.times_across import with_dates_across, with_hours_down
 from pvcore.files.tables.workbooks import Sheet, sheets
 
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _FOOTER_ROWS = 40
 
 
+Grid = DelimitedText | Sheet
+
+
+@dataclass(frozen=True)
+class TableOptions:
+    """As for `read_tables`."""
+
+    decimal: str | None = None
+    day_first: bool | None = None
+    sheet: str | None = None
+    encoding: str | None = None
+    keep_totals: bool = False
+    times_down: bool = False  # turn a table whose times run across its top
+
+    def __post_init__(self) -> None:
+        if self.decimal not in (None, ".", ","):
+            raise ValueError(f"the decimal mark must be '.' or ',', not {self.decimal!r}")
+        try:
+            codecs.lookup(self.encoding or "cp1252")
+        except LookupError:
+            raise ValueError(
+                f"the encoding must be one like cp1250 or gbk, not {self.encoding!r}"
+            ) from None
+
+    def settled(self, table: Table) -> Table:
+        table.decimal, table.day_first = self.decimal, self.day_first
+        return table
+
+
 def read_table(path: str | os.PathLike[str], **options: Any) -> Table:
-    """The one table in a file. The options are those of `read_tables`."""
+    """The one table in a file.
+
+    Parameters
+    ----------
+    path
+        A CSV, JSON or Parquet file or a workbook, packed or not.
+    **options
+        As for `read_tables`.
+
+    Returns
+    -------
+    Table
+        Its cells as written. A file with several tables is a ValueError that lists them.
+    """
     first, *others = read_tables(path, **options)
     if others:
         listed = "; ".join(table.source for table in [first, *others])
@@ -44,46 +89,75 @@ def read_tables(
 ) -> list[Table]:
     """The tables in a file, without the titles above them, empty rows, and totals below them.
 
-    `decimal` ("." or ",") and `day_first` settle what the file leaves open. `sheet` picks one of a
-    workbook's tables. `encoding` is that of text which is not Unicode, by default Windows-1252.
+    Parameters
+    ----------
+    path
+        A CSV, JSON or Parquet file or a workbook, or an archive of them.
+    decimal
+        "." or ",", where the file leaves the decimal mark open.
+    day_first
+        Whether 01/02/2024 is in February, where the file leaves it open.
+    sheet
+        The only sheet of a workbook to read.
+    encoding
+        That of text which is not Unicode; by default Windows-1252.
+    keep_totals
+        Whether to keep a last row that is labelled as a total.
+
+    Returns
+    -------
+    list of Table
+        At least one.
     """
-    if decimal not in (None, ".", ","):
-        raise ValueError(f"the decimal mark must be '.' or ',', not {decimal!r}")
-    try:
-        code_page = codecs.lookup(encoding or "cp1252").name
-    except LookupError:
-        raise ValueError(f"the encoding must be one like cp1250 or gbk, not {encoding!r}") from None
-    try:
-        tables = [
-            table
-            for name, data in contents(Path(path).expanduser())
-            for table in _tables(name, data, sheet, code_page, keep_totals)
-            if len(table)
-        ]
-    except (pa.ArrowException, csv.Error) as damage:
-        raise ValueError(f"{path} cannot be read as a table: {damage}") from damage
+    options = TableOptions(decimal, day_first, sheet, encoding, keep_totals)
+    files = contents(Path(path).expanduser())
+    tables = [table for name, data in files for table in tables_in(name, data, options)]
     if not tables:
         raise ValueError(f"{path} has no rows of data")
-    for table in tables:
-        table.decimal, table.day_first = decimal, day_first
     return tables
 
 
-def _tables(
-    name: str, data: bytes, sheet: str | None, code_page: str, keep_totals: bool
-) -> Iterator[Table]:
-    if data.startswith(b"PAR1"):
-        try:
-            yield _from_parquet(name, data)
-        except OSError as damage:
-            raise ValueError(f"{name} is a damaged Parquet file: {damage}") from damage
-        return
-    is_book = data.startswith(_WORKBOOK_STARTS)
-    for grid in sheets(name, data, sheet) if is_book else [DelimitedText(name, data, code_page)]:
-        if any(map(any, grid.head)):
-            layout = find_layout(grid.head)
-            if any(map(any, grid.head[layout.start :])):
-                yield _from_grid(grid, layout, keep_totals)
+def tables_in(name: str, data: bytes, options: TableOptions) -> list[Table]:
+    """The tables in one file's unpacked bytes."""
+    if grids := grids_in(name, data, options):
+        return [table for grid in grids if (table := table_of(grid, options))]
+    with _as_value_error(name):
+        if is_json(data):
+            tables = json_tables(name, parse_json(name, data))
+        else:
+            tables = [_from_parquet(name, data)] if data.startswith(b"PAR1") else []
+    return [options.settled(table) for table in tables if len(table)]
+
+
+def grids_in(name: str, data: bytes, options: TableOptions) -> list[Grid]:
+    """The rows of CSV text, or of each sheet of a workbook. Other files have none."""
+    if data.startswith(b"PAR1") or is_json(data):
+        return []
+    with _as_value_error(name):
+        if data.startswith(_WORKBOOK_STARTS):
+            return list(sheets(name, data, options.sheet))
+        return [DelimitedText(name, data, codecs.lookup(options.encoding or "cp1252").name)]
+
+
+def table_of(grid: Grid, options: TableOptions) -> Table | None:
+    if not any(map(any, grid.head)):
+        return None
+    with _as_value_error(grid.name):
+        if options.times_down and (turned := with_dates_across(grid)):
+            return options.settled(turned)
+        layout = find_layout(grid.head)
+        if not any(map(any, grid.head[layout.start :])):
+            return None
+        table = _from_grid(grid, layout, options.keep_totals)
+        return options.settled(with_hours_down(table) if options.times_down else table)
+
+
+@contextlib.contextmanager
+def _as_value_error(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (pa.ArrowException, csv.Error, OSError) as damage:
+        raise ValueError(f"{name} cannot be read as a table: {damage}") from damage
 
 
 def _from_parquet(name: str, data: bytes) -> Table:
@@ -97,7 +171,7 @@ def _from_parquet(name: str, data: bytes) -> Table:
     )
     table = file.read()
     columns = {}
-    for title, column in zip(_unique(table.column_names), table.columns, strict=True):
+    for title, column in zip(unique_names(table.column_names), table.columns, strict=True):
         cells = column.combine_chunks()
         if pa.types.is_dictionary(cells.type) or pa.types.is_large_string(cells.type):
             cells = cells.cast(pa.string())
@@ -106,7 +180,7 @@ def _from_parquet(name: str, data: bytes) -> Table:
     return Table(name, columns, np.arange(len(table)) + 1)
 
 
-def _from_grid(grid: DelimitedText | Sheet, layout: Layout, keep_totals: bool) -> Table:
+def _from_grid(grid: Grid, layout: Layout, keep_totals: bool) -> Table:
     columns, lines = grid.body(layout.start, len(layout.names))
     last = zip(*(as_strings(column[-_FOOTER_ROWS:]).to_pylist() for column in columns), strict=True)
     end = len(lines) - layout.shape.footer_length([list(row) for row in last], keep_totals)
@@ -116,7 +190,7 @@ def _from_grid(grid: DelimitedText | Sheet, layout: Layout, keep_totals: bool) -
     used = [
         i for i, column in enumerate(columns) if given[i] or not _rows_like([column], [""]).all()
     ]
-    names = _unique(given)
+    names = unique_names(given)
     table = Table(
         grid.name,
         {names[i]: columns[i] for i in used},
@@ -125,12 +199,19 @@ def _from_grid(grid: DelimitedText | Sheet, layout: Layout, keep_totals: bool) -
         preamble=layout.preamble,
         has_header=bool(layout.names),
         separator=grid.separator,
-        dotted_dates=any(re.match(r"\d\d\.\d\d\.\d\d", x) for x in grid.head[layout.start]),
+        notes=grid.notes,
+        usual_mark=_usual_mark(grid.head[layout.start]),
     )
     idle = _rows_like(columns, [""] * len(columns))
     if layout.shape.is_header(given):  # files joined end to end repeat it
         idle |= _rows_like(columns, given)
     return table.take(~idle) if idle.any() else table
+
+
+def _usual_mark(row: Row) -> str:
+    if any(re.match(r"\d\d\.\d\d\.\d\d", cell) for cell in row):
+        return ","
+    return "." if any(re.search(r"\d ?[AP]M$", cell) for cell in row) else ""
 
 
 def _rows_like(columns: list[pa.Array], row: Row) -> np.ndarray:
@@ -140,13 +221,3 @@ def _rows_like(columns: list[pa.Array], row: Row) -> np.ndarray:
         if not alike.any():
             break
     return alike
-
-
-def _unique(names: list[str]) -> list[str]:
-    seen: Counter[str] = Counter()
-    unique = []
-    for position, given in enumerate(names, 1):
-        name = as_text(given) or f"column {position}"
-        seen[name] += 1
-        unique.append(name if seen[name] == 1 else f"{name} #{seen[name]}")
-    return unique

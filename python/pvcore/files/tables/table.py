@@ -4,6 +4,7 @@ import contextlib
 import functools
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
@@ -33,10 +34,12 @@ class Table:
     preamble: list[list[str]] = field(default_factory=list)  # the rows above the names
     has_header: bool = True
     separator: str = ""
-    dotted_dates: bool = False  # those who write 31.01.2024 write decimal commas
+    usual_mark: str = ""  # those who write 31.01.2024 write decimal commas, and with 1 PM points
     decimal: str | None = None
     day_first: bool | None = None
     origins: np.ndarray | None = None  # each row's file, in a table joined from several
+    row_name: str = "line"  # what `lines` counts
+    notes: tuple[str, ...] = ()  # on what was left out in reading it
     _kinds: dict[str, Kind] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
@@ -55,7 +58,10 @@ class Table:
             columns[name] = pa.concat_arrays(parts)
         lines = np.concatenate([table.lines for table in tables])
         origins = np.repeat(np.array([table.source for table in tables], object), lengths)
-        return replace(first, source=source, columns=columns, lines=lines, origins=origins)
+        notes = tuple(dict.fromkeys(note for table in tables for note in table.notes))
+        return replace(
+            first, source=source, columns=columns, lines=lines, origins=origins, notes=notes
+        )
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -79,7 +85,7 @@ class Table:
     def where(self, row: int | np.integer, name: str) -> str:
         """A cell's place, to start a message with."""
         source = self.source if self.origins is None else self.origins[row]
-        return f"{source}, line {self.lines[row]}, column {name!r}"
+        return f"{source}, {self.row_name} {self.lines[row]}, column {name!r}"
 
     def take(self, rows: np.ndarray | list[int]) -> "Table":
         """The table of these rows, given as positions or as a mask."""
@@ -194,8 +200,8 @@ class Table:
             return marks.pop()
         if self.separator != ";" if seen == "." else self.separator == "," and whole:
             return "."
-        if seen == "," and self.dotted_dates and not whole:
-            return ","
+        if seen == self.usual_mark and not whole:
+            return seen
         raise CellError(
             row,
             "may have a decimal mark or a thousands mark; "
@@ -227,3 +233,13 @@ def _usual_kind(column: pa.Array) -> Kind:
 def as_text(cell: str) -> str:
     """Undoes the apostrophe that keeps a spreadsheet from running a name as a formula."""
     return unicodedata.normalize("NFC", re.sub(r"^'(?='*[-=+@])", "", cell))
+
+
+def unique_names(names: list[str]) -> list[str]:
+    seen: Counter[str] = Counter()
+    unique = []
+    for position, given in enumerate(names, 1):
+        name = as_text(given) or f"column {position}"
+        seen[name] += 1
+        unique.append(name if seen[name] == 1 else f"{name} #{seen[name]}")
+    return unique

@@ -1,7 +1,7 @@
 """Rows and columns from the sheets of a workbook."""
 
-import datetime
 import io
+import itertools
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -9,28 +9,39 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from pvcore.files.tables.cells import text_of
 from pvcore.files.tables.layout import HEAD_ROWS, Row
 from pvcore.files.tables.sources import DAMAGE, MAX_BYTES, check_size, open_zip
 
 _BYTES_PER_CELL = 100  # a sheet is held as a full rectangle, empty cells included
-_HALF_SECOND = datetime.timedelta(seconds=0.5)
 _DECLARED_CORNER = re.compile(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"')
 _FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,9})"[^>/]*><[vi]')
 
 
 class Sheet:
     separator = ""
+    notes: tuple[str, ...] = ()
 
-    def __init__(self, name: str, rows: list[list[Any]]) -> None:
+    def __init__(self, name: str, rows: list[list[Any]], lines_above: int = 0) -> None:
         self.name = name
         self.rows = rows
-        self.head: list[Row] = [list(map(_text, row)) for row in rows[:HEAD_ROWS]]
+        self._lines_above = lines_above
+        self.head: list[Row] = [list(map(text_of, row)) for row in rows[:HEAD_ROWS]]
 
     def body(self, start: int, width: int) -> tuple[list[pa.Array], np.ndarray]:
         """The columns from row `start` on, and the number of each row."""
         rows = self.rows[start:]
         columns = [_column([row[i] for row in rows]) for i in range(len(rows[0]))]
-        return columns, np.arange(start, len(self.rows)) + 1
+        return columns, np.arange(start, len(self.rows)) + 1 + self._lines_above
+
+    def blocks(self, first_name: str) -> list["Sheet"]:
+        """Tables that stand one below another, by the pattern of their headers' first name."""
+        pattern = re.compile(first_name, re.IGNORECASE)
+        starts = [
+            i for i, row in enumerate(self.rows) if row and pattern.fullmatch(text_of(row[0]))
+        ]
+        bounds = itertools.pairwise([*starts, len(self.rows)])
+        return [Sheet(self.name, self.rows[start:end], start) for start, end in bounds]
 
 
 def sheets(name: str, data: bytes, only: str | None) -> Iterator[Sheet]:
@@ -82,13 +93,4 @@ def _extent(letters: bytes, row: bytes) -> int:
 def _column(cells: list[Any]) -> pa.Array:
     if set(map(type, cells)) == {float}:
         return pa.array(cells, pa.float64())
-    return pa.array(map(_text, cells), pa.string(), size=len(cells))
-
-
-def _text(cell: object) -> str:
-    if isinstance(cell, float):
-        text = repr(cell).removesuffix(".0")
-        return text + "0" if text[-4:-3] == "." and "e" not in text else text  # never thousands
-    if isinstance(cell, datetime.datetime):  # kept as a fraction of a day, so 13:00 is 12:59:59.999
-        return (cell + _HALF_SECOND).isoformat(" ", "seconds")
-    return str(cell).strip()
+    return pa.array(map(text_of, cells), pa.string(), size=len(cells))

@@ -1,172 +1,258 @@
 """What one table holds, whether it is wide or long, and the line that says so."""
 
-import functools
-import operator
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
-from pvcore.files import plain
-from pvcore.pv.reading import production, splitting, weather
-from pvcore.pv.reading.clock import NothingToReadError
-from pvcore.pv.reading.headings import Heading, Unit
-from pvcore.pv.reading.rows import Rows
-from pvcore.pv.reading.timing import Timed
+from pvcore._words import counted
+from pvcore.files import Kind
+from pvcore.pv.reading import long_tables, weather
+from pvcore.pv.reading import vocabulary as words
+from pvcore.pv.reading.headings import Heading, heading_of, headings_of, matching
+from pvcore.pv.reading.options import NothingToReadError, ReadOptions, listed, several_locations
+from pvcore.pv.reading.production import choice, sums
+from pvcore.pv.reading.production.measuring import Production
+from pvcore.pv.reading.stated_units import with_units_of_rows
+from pvcore.pv.reading.times.dating import DatedTable
+from pvcore.pv.reading.times.rows import Rows
 from pvcore.pv.stamps import DAY
 
 
 @dataclass(frozen=True)
-class Wishes:
-    """What the caller has settled."""
+class Content:
+    """What was read from a table, or from some of its rows."""
 
-    columns: Sequence[str] | None
-    unit: Unit | None
-    counter: bool | None
-    label: str | None
-    inputs: Mapping[str, str] | None
-
-
-@dataclass(frozen=True)
-class Part:
-    source: str
     frame: pd.DataFrame
-    summary: str
-    label_stated: bool
-
-
-@dataclass(frozen=True)
-class _Content:
-    frame: pd.DataFrame
-    rows: Rows
+    rows: Rows  # of its first device
     phrases: list[str]
+    outputs: list[str]  # the names under which the production was found
+    left_out: list[str]
+    devices: dict[str, pd.DataFrame] = field(default_factory=dict)  # if it has several
 
 
-def interpret(whole: Timed, wishes: Wishes, service: str) -> Part:
-    if groups := splitting.series(whole.table, whole.stamps):
-        content = _of_series(
-            {name: whole.take(rows, table) for name, (table, rows) in groups.items()}, wishes
-        )
-    else:
-        content = _of_plant(whole, wishes)
+def interpret(whole: DatedTable, options: ReadOptions) -> Content:
+    whole = long_tables.without_remarks(whole)
+    series = {} if whole.service.is_weather else long_tables.quantities(whole)
+    content = _of_quantities(series, options) if series else _of_places(whole, options)
+    if not len(content.frame):
+        raise ValueError(f"{whole.table.source} has too few readings")
+    return content
+
+
+def summary(whole: DatedTable, content: Content) -> str:
     frame, rows, source = content.frame, content.rows, whole.table.source
-    if not len(frame):
-        raise ValueError(f"{source} has too few readings")
     stamps = {"start": "starts", "end": "ends", "instant": "instants"}[rows.label]
+    first, last = frame.index[[0, -1]]
     zone = f"in {whole.zone}" if whole.stamps.tz is None else "with offsets"
     phrases = [
-        f"{len(frame):,} rows from {frame.index[0]:%Y-%m-%d} to {frame.index[-1]:%Y-%m-%d}",
+        f"{counted(len(frame), 'row')} from {first:%Y-%m-%d} to {last:%Y-%m-%d}",
         f"{rows.pace}, stamps {zone} taken as {stamps}",
         *content.phrases,
+        *rows.table.notes,
+        *rows.notes,
     ]
     if rows.repeats:
         phrases.append(f"rows that repeat a time merged ({rows.repeats:,})")
     if rows.coded:
-        phrases.append(f"{sum(rows.coded.values()):,} codes like -9999 taken as missing")
-    origin = f"{source} ({service})" if service else source
-    return Part(source, frame, f"Read {origin}: {'; '.join(phrases)}.", whole.label is not None)
+        phrases.append(f"{counted(sum(rows.coded.values()), 'code')} like -9999 taken as missing")
+    if left_out := [*content.left_out, *whole.service.left_out]:
+        phrases.append(f"left out: {listed(dict.fromkeys(left_out))}")
+    origin = f"{source} ({whole.service.name})" if whole.service.name else source
+    return f"Read {origin}: {'; '.join(phrases)}."
 
 
-def _of_series(series: dict[str, Timed], wishes: Wishes) -> _Content:
-    """A long table: the production that is asked for or plain to see, and any weather."""
-    first = next(iter(series.values())).table
-    single = {
-        name: Heading.of(name, x.table.units[name])
-        for name, x in series.items()
-        if name in x.table.units
-    }
-    likely = [each.name for each in production.likeliest(list(single.values()), wishes.unit)]
-    rest = [heading for name, heading in single.items() if name not in likely]
-    known, _ = weather.identify(rest, beside_production=False)
-    if wishes.columns is not None:
-        chosen = [_named(name, list(series), first.source) for name in wishes.columns]
-    else:
-        chosen = likely or ([] if known else list(series))
-        if len(chosen) > 1:
-            raise production.several(first.source, chosen)
-    found = [
-        _of_plant(series[name], replace(wishes, columns=[name] if single else None))
-        for name in chosen
-    ]
-    frames = [each.frame for each in found]
-    if len(frames) > 1:
-        frames = [splitting.add_up(frames, found[0].rows.step)]
-    for name, heading in known.items():
-        if wishes.inputs is None or name in wishes.inputs:
-            only = Wishes([], None, None, wishes.label, {name: heading.name})
-            found.append(_of_device(series[heading.name], only))
-            frames.append(found[-1].frame)
+def _of_quantities(series: dict[str, DatedTable], options: ReadOptions) -> Content:
+    """A table with one column of values: the production that is plain to see, and any weather."""
+    series = {name: replace(x, table=with_units_of_rows(x.table)) for name, x in series.items()}
+    source = next(iter(series.values())).table.source
+    headings = [heading_of(each.table, name) for name, each in series.items()]
+    likely = choice.likeliest(headings, options.unit)
+    inputs = weather.wanted(headings, likely, options, service=False, others=False)
+    names, rest = _split_wanted(options, list(series))
+    if options.columns is None:
+        alone = list(series) if len(series) == 1 and not inputs else []
+        names = [each.name for each in likely] or [x for x in alone if choice.may_be(headings[0])]
+    if not names and not options.weather_only and (rest or not inputs):
+        lacking = f"no rows of {rest[0]!r}" if rest else "no series that is plainly the production"
+        raise (ValueError if rest else NothingToReadError)(
+            f"{source} has {lacking}; name it with --column (column= in Python), "
+            f"among {listed(series)}"
+        )
+    only_output = replace(options, inputs={})
+    try:
+        found = {x: _of_places(series[x], replace(only_output, columns=[x, *rest])) for x in names}
+    except ValueError:
+        if options.columns is None and names[1:]:
+            raise choice.several(source, names) from None
+        raise
+    if options.columns is None and names[1:] and not options.devices:
+        total = sums.total_among({name: each.frame for name, each in found.items()})
+        if total is None:
+            raise choice.several(source, names)
+        found = {total: found[total]}
+    contents = [_added(found, "series")] if found else []
+    for name, heading in inputs.items():
+        only = replace(options, columns=[], inputs={name: heading.name})
+        contents.append(_of_places(series[heading.name], only))
+    if not contents:
+        raise weather.none_found(source, headings, options)
+    used = [*found, *(heading.name for heading in inputs.values())]
+    return replace(
+        contents[0],
+        frame=pd.concat([each.frame for each in contents], axis=1, sort=True),
+        phrases=[phrase for each in contents for phrase in each.phrases],
+        left_out=[name for name in series if name not in used],
+    )
+
+
+def _of_places(whole: DatedTable, options: ReadOptions) -> Content:
+    """Rows for several plants or stations are never added unasked."""
+    by_device = long_tables.devices(whole)
+    has_output = not options.weather_only and bool(
+        options.columns or options.unit or choice.likeliest(headings_of(whole.table), None)
+    )
+    found = long_tables.places(whole)
+    if not found and not by_device and has_output:
+        found = long_tables.labelled_rows(whole)
     if not found:
-        raise NothingToReadError(f"{first.source} has none of the weather that is wanted")
-    phrases = [phrase for each in found for phrase in each.phrases]
-    return _Content(pd.concat(frames, axis=1, sort=True), found[0].rows, phrases)
+        return _of_plant(whole, options, by_device)
+    key, groups = found
+    source = whole.table.source
+    if not has_output:
+        names = matching(options.location or "", list(groups))[:1]
+        if not names:
+            raise several_locations(source, map(repr, groups))
+    else:
+        names, rest = _split_wanted(options, list(groups))
+        options = replace(options, columns=rest or None)
+        if not names and not options.devices:
+            raise ValueError(
+                f"{source} has rows for {listed(groups)} at the same times, in column {key!r}; "
+                "choose with --column (column= in Python), or give several to add them"
+            )
+    each = replace(options, devices=options.devices and len(names) == 1)
+    contents = {x: _of_places(whole.take(groups[x]), each) for x in names or groups}
+    content = _added(contents, f"of {key!r}")
+    others = [name for name in groups if name not in contents]
+    return replace(content, left_out=[x for x in content.left_out if x != key] + others)
 
 
-def _named(name: str, names: list[str], source: str) -> str:
-    for own in names:
-        if plain(own) == plain(name):
-            return own
-    raise ValueError(f"{source} has no rows of {name!r}; it has {', '.join(map(repr, names[:20]))}")
+def _of_plant(
+    whole: DatedTable, options: ReadOptions, by_device: tuple[str, long_tables.Groups] | None
+) -> Content:
+    if not by_device:
+        return _of_device(whole, options)
+    key, groups = by_device
+    names, rest = _split_wanted(options, [x for x in groups if x not in whole.table.columns])
+    each = replace(options, columns=(rest or None) if names else options.columns, devices=False)
+    found = {x: _of_device(whole.take(groups[x]), each, may_be_empty=True) for x in names or groups}
+    others = [name for name in groups if name not in found or "power" not in found[name].frame]
+    found = {name: content for name, content in found.items() if name not in others}
+    if not found:
+        return _of_device(whole, options)
+    content = _added(found if names else _one_kind(found), "devices")
+    return replace(content, left_out=[x for x in content.left_out if x != key] + others)
 
 
-def _of_plant(whole: Timed, wishes: Wishes) -> _Content:
-    devices = splitting.devices(whole.table, whole.stamps)
-    if not devices:
-        content = _of_device(whole, wishes)
-        if "power" in content.frame:
-            splitting.require_one_device(content.rows.table, content.rows.stamps)
-        return content
-    found = [_of_device(whole.take(rows), wishes, may_be_empty=True) for rows in devices]
-    found = [each for each in found if "power" in each.frame] or [_of_device(whole, wishes)]
-    if len(found) == 1:
-        return found[0]
-    frame = splitting.add_up([each.frame for each in found], found[0].rows.step)
-    first, *others = found[0].phrases
-    return _Content(frame, found[0].rows, [f"{first}, summed over {len(found)} devices", *others])
+def _one_kind(found: dict[str, Content]) -> dict[str, Content]:
+    """Refuses a meter or a battery among the inverters, whose power is no production."""
+    odd = [name for name in found if Heading.of(name).says(words.NOT_AN_INVERTER)]
+    if odd and len(odd) < len(found):
+        raise ValueError(
+            f"{found[odd[0]].rows.table.source} has rows for {listed(found)}, which are not all "
+            "inverters; choose with --column (column= in Python), or give several to add them"
+        )
+    return found
 
 
-def _of_device(timed: Timed, wishes: Wishes, may_be_empty: bool = False) -> _Content:
-    rows = timed.placed()
-    if wishes.label:
-        rows.label = wishes.label
-    elif (
-        not timed.label
-        and rows.step < DAY
-        and len(rows.headings) > 1
-        and production.has_counter(rows)
-    ):
-        rows.label = "end"  # a logger stamps a row when it reads its counter
-    outputs = _outputs(rows, wishes)
-    taken = [each.heading for each in outputs] + production.likeliest(rows.headings, None)
-    columns, phrases = weather.read_weather(rows, taken, wishes.inputs)
+def _added(contents: dict[str, Content], what: str) -> Content:
+    frames = {name: each.frame for name, each in contents.items()}
+    first = next(iter(contents.values()))
+    if len(frames) == 1:
+        return first
+    total = sums.total_among(frames)
+    frames.pop(total or "", None)
+    phrase = f"{first.phrases[0]}, summed over {len(frames):,} {what}"
+    if what == "series":
+        phrase = " plus ".join(contents[name].phrases[0] for name in frames)
+    phrase += f", without their total {total!r}" if total else ""
+    outputs = list(dict.fromkeys(name for each in contents.values() for name in each.outputs))
+    phrases = [phrase, *first.phrases[1:]]
+    frame = sums.add_devices(frames)
+    return replace(first, frame=frame, phrases=phrases, outputs=outputs, devices=frames)
+
+
+def _split_wanted(options: ReadOptions, labels: list[str]) -> tuple[list[str], list[str]]:
+    """The labels among the wanted names, and the other names, which are those of columns."""
+    found = {name: matching(name, labels) for name in options.columns or []}
+    return [x for each in found.values() for x in each], [x for x in found if not found[x]]
+
+
+def _of_device(table: DatedTable, options: ReadOptions, may_be_empty: bool = False) -> Content:
+    rows = replace(table, table=with_units_of_rows(table.table)).placed()
+    if may_be_empty and (not rows.headings or rows.stamps.nunique() < 2):
+        return Content(pd.DataFrame(), rows, [], [], [])
+    rows.label = options.label or rows.label
+    if not (options.label or table.label) and _is_read_at_stamps(rows):
+        rows.label = "end"
+    outputs = _outputs(rows, options)
+    taken = [each.heading for each in outputs] + choice.likeliest(rows.headings, None)
+    inputs = weather.wanted(rows.headings, taken, options, table.service.is_weather)
+    columns, phrases = weather.read_weather(rows, inputs, options, table.service.is_weather)
     phrases = [f"weather: {', '.join(phrases)}"] if phrases else []
+    used = [each.heading.name for each in outputs]
+    read = used + [heading.name for name, heading in inputs.items() if name in columns]
+    columns = weather.with_one_plane(columns) if options.inputs is None else columns
     if outputs:
-        total = functools.reduce(operator.add, (each.frame for each in outputs))
+        total = sums.add_columns(outputs)
         columns |= {"power": total["power"], "energy": total["energy"]}
         phrases.insert(0, " plus ".join(map(str, outputs)))
-    if not columns and wishes.columns == []:
-        wanted = " and no ".join(wishes.inputs or ["column that is plainly weather"])
-        raise NothingToReadError(
-            f"{rows.table.source} has no {wanted}; name its columns with --inputs ghi=NAME "
-            '(inputs={"ghi": NAME} in Python)'
-        )
+    if not columns and options.weather_only:
+        raise weather.none_found(rows.table.source, rows.headings, options)
     if not columns and not may_be_empty:
         raise _nothing_plain(rows)
-    return _Content(pd.DataFrame(columns, copy=False), rows, phrases)
+    left_out = [
+        x for x in rows.table.names if x not in read and rows.table.kind(x) is not Kind.EMPTY
+    ]
+    devices = {each.heading.name: each.frame for each in outputs} if outputs[1:] else {}
+    return Content(pd.DataFrame(columns, copy=False), rows, phrases, used, left_out, devices)
+
+
+def _is_read_at_stamps(rows: Rows) -> bool:
+    """A logger stamps a row when it reads its counter."""
+    if words.START.search(rows.time_heading) or len(rows.headings) < 2:
+        return False
+    return rows.step < DAY and choice.has_counter(rows)
 
 
 def _nothing_plain(rows: Rows) -> NothingToReadError:
     if not rows.headings:
         return NothingToReadError(f"{rows.table.source} has no numbers beside its times")
+    names = listed(each.name for each in rows.headings)
+    if any(each.is_garbled for each in rows.headings):
+        return NothingToReadError(
+            f"{rows.table.source} has headings that cannot be read ({names}); name its code page "
+            "with --encoding (encoding= in Python), such as cp1251, gbk or shift_jis"
+        )
+    unit = "" if all(each.unit for each in rows.headings) else " and --unit"
     return NothingToReadError(
-        f"{rows.table.source} has no column that is plainly production or weather, among "
-        f"{', '.join(repr(each.name) for each in rows.headings[:20])}; name the production with "
-        "--column and --unit, or the weather with --inputs (column=, unit= and inputs= in Python)"
+        f"{rows.table.source} has no column that is plainly production or weather, among {names}; "
+        f"name the production with --column{unit}, or several columns to add, or the weather with "
+        "--inputs (column=, unit= and inputs= in Python)"
     )
 
 
-def _outputs(rows: Rows, wishes: Wishes) -> list[production.Production]:
-    if wishes.columns is not None:
-        headings = [production.by_name(rows, name) for name in wishes.columns]
-        return [production.measure(rows, x, wishes.unit, wishes.counter) for x in headings]
-    return list(filter(None, [production.choose(rows, wishes.unit, wishes.counter)]))
+def _outputs(rows: Rows, options: ReadOptions) -> list[Production]:
+    table = rows.table
+    if options.columns is not None:
+        names = [x for wanted in options.columns for x in matching(wanted, table.names) or [wanted]]
+        headings = [heading_of(table, name) for name in dict.fromkeys(names)]
+    else:
+        headings = choice.device_columns(rows, options) if options.devices else []
+        if not headings:
+            return list(filter(None, [choice.choose(rows, options)]))
+    found = [choice.measure_solar(rows, heading, options, alone=True) for heading in headings]
+    if options.devices or any("*" in name for name in options.columns or []):
+        total = sums.total_among({each.heading.name: each.frame for each in found})
+        return [each for each in found if each.heading.name != total]
+    return found

@@ -85,7 +85,7 @@ def weather_of(reply: Reply, block: str | None = None) -> pd.DataFrame:
     mean, with `SPREAD`; of several lead times, the shortest is taken. The stamps are the reply's
     own, in UTC, and `attrs["label"]` says what they mark. Days are dates without a zone.
     """
-    block = block or _best_block(reply)
+    block = block or best_block(reply)
     table = values_of(reply, block)
     for key in table.filter(regex="^direct_radiation"):
         total, diffuse = (key.replace("direct", part, 1) for part in ("shortwave", "diffuse"))
@@ -132,7 +132,7 @@ def _converted(values: np.ndarray, symbol: str) -> np.ndarray:
     return values * unit.size / (24 if unit.is_energy else 1) + unit.offset  # only days have sums
 
 
-def _best_block(reply: Reply) -> str:
+def best_block(reply: Reply) -> str:
     present = [block for block in BLOCKS if isinstance(reply.get(block), dict)]
     lit = (x for x in present if re.search("radiation|irradiance", " ".join(reply[x])))
     return next(lit, present[0] if present else "hourly")

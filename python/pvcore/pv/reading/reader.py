@@ -3,20 +3,30 @@
 import logging
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
-from typing import Any
+from dataclasses import replace
+from pathlib import Path, PurePath
 
 import pandas as pd
 
-from pvcore.files import Table, is_table_name, read_tables
-from pvcore.pv.reading.clock import NothingToReadError
-from pvcore.pv.reading.headings import electric_unit
-from pvcore.pv.reading.interpreting import Part, Wishes, interpret
-from pvcore.pv.reading.services import Service, read_epw, recognise
-from pvcore.pv.reading.timing import timed
+from pvcore._units import ELECTRIC, Unit, require_unit, split_unit
+from pvcore._words import counted
+from pvcore.files import Kind, Table, is_table_name, is_total
+from pvcore.files.tables.reading import TableOptions, grids_in, table_of, tables_in
+from pvcore.files.tables.sources import contents
+from pvcore.pv.reading import merging, weather
+from pvcore.pv.reading.conventions import Service
+from pvcore.pv.reading.headings import headings_of, matching
+from pvcore.pv.reading.interpreting import Content, interpret, summary
+from pvcore.pv.reading.options import NothingToReadError, ReadOptions, listed
+from pvcore.pv.reading.production.measuring import UnclearCounterError, measure
+from pvcore.pv.reading.services import epw, open_meteo_files
+from pvcore.pv.reading.services.known import recognise
+from pvcore.pv.reading.stated_units import with_legend, with_units_of_rows
+from pvcore.pv.reading.times.dating import DatedTable, dated
 from pvcore.pv.site import Site
 from pvcore.pv.stamps import LABELS
 
+Source = tuple[Table, Service]
 PathLike = str | os.PathLike[str]
 
 
@@ -30,6 +40,10 @@ def read(
     label: str | None = None,
     time: str | None = None,
     inputs: Mapping[str, str] | Sequence[str] | None = None,
+    units: Mapping[str, str] | None = None,
+    location: str | None = None,
+    devices: bool = False,
+    add_files: bool = False,
     decimal: str | None = None,
     day_first: bool | None = None,
     sheet: str | None = None,
@@ -40,13 +54,13 @@ def read(
     Parameters
     ----------
     path
-        A CSV file, workbook, Parquet or EPW file, or an archive of them. Several files, such as
-        monthly exports, are given as a list, a folder or a pattern like "exports/*.csv".
+        A CSV, JSON, Parquet or EPW file or a workbook, or an archive of them. Several files, such
+        as monthly exports, are given as a list, a folder or a pattern like "exports/*.csv".
     tz
         The zone of stamps for which the file states none, and of the result.
     column
-        The production column, or several to add up. In a long table: the entity or the plant.
-        An empty list reads the weather alone.
+        The production column, or several to add up, or a pattern such as "INV*". In a long table
+        it also picks the entity, the plant or the inverter. An empty list reads the weather alone.
     unit
         Of the production: W, kW, MW, Wh, kWh or MWh.
     counter
@@ -57,6 +71,15 @@ def read(
         The column of the stamps.
     inputs
         The only weather to read: names as in the result, or a dict of such names to columns.
+    units
+        Of weather whose heading states none or a wrong one, such as ``{"ghi": "kW/m2"}``.
+    location
+        The station or location number, in a file with the weather of several.
+    devices
+        Whether to give a column of mean power (kW) for each device, in place of the usual table.
+        A total of the devices is left out.
+    add_files
+        Whether files that overlap in time are of different inverters, to be added up.
     decimal, day_first, sheet, encoding
         As for `pvcore.files.read_tables`.
 
@@ -69,40 +92,69 @@ def read(
     """
     if label not in (None, *LABELS):
         raise ValueError(f"label must be 'start', 'end' or 'instant', not {label!r}")
-    if unit is not None and not (unit.isalpha() and electric_unit(unit)):
-        raise ValueError(f"unit must be W, kW, MW, Wh, kWh or MWh, not {unit!r}")
     zone = None if tz is None else Site(0, 0, tz).tz  # a site checks the name
-    wishes = Wishes(
+    options = ReadOptions(
         columns=[column] if isinstance(column, str) else column,
-        unit=electric_unit(unit or ""),
+        unit=None if unit is None else require_unit(unit, *ELECTRIC),
         counter=counter,
         label=label,
         inputs=inputs if inputs is None or isinstance(inputs, Mapping) else {x: x for x in inputs},
+        units=_checked(units or {}),
+        location=None if location is None else str(location),
+        devices=devices,
+        add_files=add_files,
     )
-    layouts: dict[tuple[object, ...], list[tuple[Table, Service]]] = {}
-    for file in files_of(path):
-        for table, service in _sources(
-            file, decimal=decimal, day_first=day_first, sheet=sheet, encoding=encoding
-        ):
-            key = (frozenset(table.names), frozenset(table.units.items()), service.name)
-            layouts.setdefault(key, []).append((table, service))
-    parts, refusals = [], []
-    for sources in layouts.values():
-        try:
-            parts.append(interpret(timed(sources, zone, time), wishes, sources[0][1].name))
-        except NothingToReadError as refusal:
-            refusals.append((sources[0][0].source, refusal))
-    if not parts:
-        raise refusals[0][1]
-    frame = _merged(parts, zone)
-    if lacking := [name for name in wishes.inputs or [] if name not in frame]:
-        raise ValueError(f"{parts[0].source} has no {' and no '.join(lacking)}, which is needed")
-    frame.attrs["label_stated"] = any(part.label_stated for part in parts)
-    phrases = [part.summary for part in parts]
-    phrases += [f"Nothing to read in {source}." for source, _ in refusals]
+    if devices:
+        options = replace(options, inputs={})
+    spelling = TableOptions(decimal, day_first, sheet, encoding, times_down=True)
+    found, passed_over = _read_all(files_of(path), spelling, options, zone, time)
+    contents = [content for _, content in found]
+    frame, sums = merging.merged(contents, options, zone or contents[0].frame.index.tz)
+    if lacking := [name for name in options.inputs or [] if name not in frame]:
+        unused = dict.fromkeys(name for content in contents for name in content.left_out)
+        raise ValueError(
+            f"{found[0][0].table.source} has no {' and no '.join(lacking)}, which is needed"
+            + f"; name its column with --inputs {lacking[0]}=NAME, among {listed(unused)}"
+            * bool(unused)
+        )
+    frame = frame.rename_axis("time")
+    frame.attrs["label_stated"] = any(table.label is not None for table, _ in found)
+    if place := next(
+        (table.service.location for table, _ in found if table.service.location), None
+    ):
+        frame.attrs["location"] = place
+    phrases = [summary(table, content) for table, content in found] + sums
+    phrases += [f"Nothing to read in {', '.join(passed_over)}."] * bool(passed_over)
     frame.attrs["reading"] = " ".join(phrases)
     logging.getLogger("pvcore").info(frame.attrs["reading"])
     return frame
+
+
+def read_columns(table: Table, tz: str | None, unit: Unit | None) -> tuple[pd.DataFrame, str]:
+    """Every column of a table as mean power in kW, but for remarks and sums; and a line on it.
+
+    The names lose their units. A table without times raises `NothingToReadError`.
+    """
+    whole = dated([(with_legend(table), Service())], tz, None)
+    rows = replace(whole, table=with_units_of_rows(whole.table)).placed()
+    try:
+        found = {
+            split_unit(heading.name)[0] or heading.name: measure(rows, heading, unit, None)
+            for heading in headings_of(rows.table)
+            if rows.table.kind(heading.name) is not Kind.WORD and not is_total(heading.words)
+        }
+    except UnclearCounterError as doubt:
+        raise ValueError(f"{str(doubt).partition(';')[0]}; give it as power, in kW") from None
+    if not found:
+        raise ValueError(f"{table.source} has no numbers beside its times")
+    powers = pd.concat(
+        {name: each.frame["power"] for name, each in found.items()}, axis=1, sort=True
+    )
+    first = next(iter(found.values()))
+    return (
+        powers,
+        f"Read {table.source}: {rows.pace}; {counted(len(found), 'column')}, such as {first}.",
+    )
 
 
 def files_of(path: PathLike | Sequence[PathLike]) -> list[Path]:
@@ -124,26 +176,73 @@ def files_of(path: PathLike | Sequence[PathLike]) -> list[Path]:
     return sorted(files)
 
 
-def _sources(file: Path, **options: Any) -> Iterator[tuple[Table, Service]]:
-    if file.suffix.lower() == ".epw":
-        yield read_epw(file)
+def _checked(units: Mapping[str, str]) -> Mapping[str, str]:
+    for name, unit in units.items():
+        if name not in weather.QUANTITIES:
+            raise ValueError(f"units may be given for {listed(weather.QUANTITIES)}, not {name!r}")
+        require_unit(unit, *weather.QUANTITIES[name], name=f"the unit of {name}")
+    return units
+
+
+def _read_all(
+    files: list[Path],
+    spelling: TableOptions,
+    options: ReadOptions,
+    zone: str | None,
+    time: str | None,
+) -> tuple[list[tuple[DatedTable, Content]], list[str]]:
+    """What each layout and device holds, and the names of the tables that hold nothing."""
+    layouts: dict[tuple[object, ...], list[Source]] = {}
+    refusals: dict[str, ValueError] = {}
+    for name, data in (each for file in files for each in contents(file)):
+        sources = list(_sources(name, data, spelling, options))
+        if not sources:
+            refusals[name] = ValueError(f"{name} has no rows of data")
+        for table, service in sources:
+            key = (frozenset(table.names), frozenset(table.units.items()), service.name)
+            layouts.setdefault(key, []).append((table, service))
+    empty, found = list(refusals), []
+    headings = [sources[0][0].names for sources in layouts.values()]
+    for sources in layouts.values():
+        tables = [table for table, _ in sources]
+        try:
+            own = _for_layout(options, tables[0].names, headings)
+            devices = merging.by_device(dated(sources, zone, time), tables)
+            found += [(device, interpret(device, own)) for device in devices]
+        except NothingToReadError as refusal:
+            refusals[tables[0].source] = refusal
+    if not found:
+        # The table with the most to choose from is likeliest the one that was meant.
+        raise max(
+            refusals.values(),
+            key=lambda x: ("--column" in str(x), x not in map(refusals.get, empty)),
+        )
+    return found, list(refusals)
+
+
+def _for_layout(options: ReadOptions, own: list[str], layouts: list[list[str]]) -> ReadOptions:
+    """Without the wanted columns that only tables of another layout have."""
+    wanted = options.columns or []
+    ours = [x for x in wanted if matching(x, own) or not any(matching(x, y) for y in layouts)]
+    return replace(options, columns=ours) if wanted else options
+
+
+def _sources(
+    name: str, data: bytes, spelling: TableOptions, options: ReadOptions
+) -> Iterator[Source]:
+    if PurePath(name).name.startswith("Metadaten_"):  # the notes in DWD's archives
         return
-    for table in read_tables(file, **options):
-        service = recognise(table)
-        yield service.relabel(table), service
-
-
-def _merged(parts: list[Part], zone: str | None) -> pd.DataFrame:
-    """Tables of different layouts may follow one another or complete one another, but not clash."""
-    frames = [part.frame.tz_convert(zone or parts[0].frame.index.tz) for part in parts]
-    merged = frames[0]
-    for part, frame in zip(parts[1:], frames[1:], strict=True):
-        for name in frame.columns.intersection(merged.columns):
-            old, new = merged[name].dropna().index, frame[name].dropna().index
-            if len(old) and len(new) and min(old[-1], new[-1]) > max(old[0], new[0]):
-                raise ValueError(
-                    f"{part.source} and another table both give {name} for the same days; "
-                    "read one at a time (--sheet picks one of a workbook)"
-                )
-        merged = merged.combine_first(frame)
-    return merged.rename_axis("time")
+    if epw.is_epw(name, data):
+        yield epw.read_epw(name, data)
+        return
+    if places := open_meteo_files.from_json(name, data):
+        yield from open_meteo_files.tables_of(name, places, options)
+        return
+    grids = grids_in(name, data, spelling)
+    tables = [] if grids else tables_in(name, data, spelling)
+    for grid in grids:
+        if places := open_meteo_files.from_grid(grid, spelling):
+            yield from open_meteo_files.tables_of(grid.name, places, options)
+        elif table := table_of(grid, spelling):
+            tables.append(table)
+    yield from (recognise(with_legend(table)) for table in tables)

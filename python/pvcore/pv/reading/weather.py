@@ -1,51 +1,110 @@
 """The weather in a table, under pvlib's names and in its units."""
 
 import contextlib
-from collections.abc import Mapping
+import re
 
+import numpy as np
 import pandas as pd
 
-from pvcore.pv.reading import counters
+from pvcore._units import PER_AREA, Quantity, Unit, parse_unit, require_unit, split_unit
+from pvcore._words import number
+from pvcore.pv.quality.values import BRIGHTEST_DAY, RANGES, WRONG_UNIT_SHARE
 from pvcore.pv.reading import vocabulary as words
-from pvcore.pv.reading.headings import Heading
-from pvcore.pv.reading.production import by_name
-from pvcore.pv.reading.rows import Rows
+from pvcore.pv.reading.headings import Heading, matching
+from pvcore.pv.reading.options import NothingToReadError, ReadOptions, listed
+from pvcore.pv.reading.production import measuring
+from pvcore.pv.reading.times.rows import Rows
+from pvcore.pv.stamps import DAY
 
 _LIGHT = ("poa_global", "ghi", "dni", "dhi")
-_PLANE_PARTS = ["poa_direct", "poa_sky_diffuse", "poa_ground_diffuse"]
-_UNITS = {"temp_air": ("°F", "K", "0.1"), "wind_speed": ("km/h", "mph", "knots", "0.1")}
+_PLANE_PARTS = ("poa_direct", "poa_sky_diffuse", "poa_ground_diffuse")
+QUANTITIES: dict[str, tuple[Quantity, ...]] = {
+    **dict.fromkeys(_LIGHT + _PLANE_PARTS, PER_AREA),
+    "temp_air": (Quantity.TEMPERATURE,),
+    "wind_speed": (Quantity.SPEED,),
+    "relative_humidity": (Quantity.PERCENT,),
+}
+_OF_A_DEVICE = (
+    Quantity.POWER,
+    Quantity.ENERGY,
+    Quantity.PEAK_POWER,
+    Quantity.ELECTRICAL,
+    Quantity.PRICE,
+)
 _CALENDAR = (words.YEAR, words.MONTH, words.DAY, words.HOUR, words.MINUTE)
+# The most that the sun gives in MJ/m², in an hour and in a day. In W/m², that is darkness.
+_DARK_HOURS, _DARK_DAYS = 5, 45
+
+
+def wanted(
+    headings: list[Heading],
+    taken: list[Heading],
+    options: ReadOptions,
+    service: bool,
+    others: bool = True,
+) -> dict[str, Heading]:
+    """The columns to read, apart from the production `taken`, by their names in the result."""
+    free = [each for each in headings if each not in taken]
+    if service:
+        known, rest = {each.slug: each for each in free}, {}
+    else:
+        of_a_device = bool(taken) or any(map(_is_of_a_device, free))
+        known, rest = _identify(free, of_a_device)
+    if options.inputs is None:
+        return known | rest if others else known
+    found, by_name = known | rest, {each.name: each for each in headings}
+    chosen = {}
+    for name, own in options.inputs.items():
+        if own == name and name in found:
+            chosen[name] = found[name]
+        elif named := matching(own, list(by_name)) or [x.name for x in headings if x.slug == own]:
+            chosen[name] = by_name[named[0]]
+    return chosen
 
 
 def read_weather(
-    rows: Rows, taken: list[Heading], inputs: Mapping[str, str] | None
+    rows: Rows, inputs: dict[str, Heading], options: ReadOptions, service: bool
 ) -> tuple[dict[str, pd.Series], list[str]]:
-    """The weather apart from the production columns `taken`, and a phrase on each column."""
-    headings = [each for each in rows.headings if each not in taken]
-    known, others = identify(headings, beside_production=bool(taken))
-    if inputs is not None:
-        found = known | others
-        known = {
-            name: found[name] if own == name and name in found else by_name(rows, own)
-            for name, own in inputs.items()
-            if own in found or rows.table.find(own)
-        }
-        others = {}
-    columns, phrases = {}, {}
-    for name, heading in known.items():
-        columns[name], unit = _converted(rows, name, heading)
-        phrases[name] = _phrase(name, heading, unit)
-    for name, heading in others.items():
-        with contextlib.suppress(ValueError):  # nobody asked for this column, so it stops nothing
+    """The columns, and a phrase on each."""
+    columns, phrases = {}, []
+    for name, heading in inputs.items():
+        if name in QUANTITIES:
+            unit = _unit(rows, name, heading, options)
+            columns[name], symbol = _converted(rows, heading, unit, service)
+            if not service:
+                _require_possible(rows, name, heading, unit, columns[name])
+            origin = "" if heading.slug == name else f" from {heading.name!r}"
+            phrases.append(name + origin + (f" in {symbol}" if symbol else ""))
+            continue
+        # A column that nobody asked for stops nothing.
+        with contextlib.suppress(*([ValueError] if options.inputs is None else [])):
             columns[name] = rows.spread(rows.readings(heading.name))[0]
-            phrases[name] = name
-    if inputs is None:
-        _settle_plane(columns)
-    return columns, [phrases.get(name, name) for name in columns]
+            phrases.append(name)
+    return columns, phrases
 
 
-def identify(
-    headings: list[Heading], beside_production: bool
+def with_one_plane(columns: dict[str, pd.Series]) -> dict[str, pd.Series]:
+    """Adds up a plane's irradiance from its parts, and drops that of a plane that is level."""
+    columns = dict(columns)
+    if "poa_global" not in columns and all(name in columns for name in _PLANE_PARTS[:2]):
+        columns["poa_global"] = sum(columns.pop(name, 0) for name in _PLANE_PARTS)
+    if "poa_global" in columns and "ghi" in columns:
+        apart = (columns["poa_global"] - columns["ghi"]).abs().sum()
+        if apart <= 0.02 * columns["ghi"].sum():
+            del columns["poa_global"]
+    return columns
+
+
+def none_found(source: str, headings: list[Heading], options: ReadOptions) -> NothingToReadError:
+    lacking = " and no ".join(options.inputs or ["column that is plainly weather"])
+    return NothingToReadError(
+        f"{source} has no {lacking}; name its columns with --inputs ghi=NAME "
+        f'(inputs={{"ghi": NAME}} in Python), among {listed(each.name for each in headings)}'
+    )
+
+
+def _identify(
+    headings: list[Heading], of_a_device: bool
 ) -> tuple[dict[str, Heading], dict[str, Heading]]:
     """The columns that pvlib has a name for, and the others that may serve as inputs."""
     headings = [each for each in headings if _may_be_weather(each)]
@@ -53,25 +112,37 @@ def identify(
     light = next((known[name] for name in ("ghi", "poa_global") if name in known), None)
     if light and (family := _family(light, headings)):
         headings, known = family, _known(family)
-    if beside_production and not light:
+    if of_a_device and not light:
         # An inverter's own "temperature" is not the air's.
         sure = words.QUANTITIES["temp_air"][:-1]
-        known = {name: each for name, each in known.items() if any(map(each.says, sure))}
-        return known, {}
+        return {name: each for name, each in known.items() if any(map(each.says, sure))}, {}
     # In an export, an unknown column may be the production in disguise, such as the revenue.
-    trusted = not beside_production or (light and light.text in _LIGHT)
+    trusted = not of_a_device or (light and light.name.lower() in _LIGHT)
     others = {
         each.slug: each
         for each in headings
-        if known and each not in known.values() and (trusted or each.says(words.OTHER_WEATHER))
+        if each not in known.values()
+        and (each.says(words.OTHER_WEATHER) or (known and trusted and not _may_leak(each)))
     }
-    return known, {name: each for name, each in others.items() if name and name not in known}
+    if not known and not any(each.says(words.CLOUD) for each in others.values()):
+        return {}, {}
+    return known, {x: each for x, each in others.items() if x and x not in (*known, *_LIGHT)}
+
+
+def _is_of_a_device(heading: Heading) -> bool:
+    return heading.unit is not None and heading.unit.quantity in _OF_A_DEVICE
+
+
+def _may_leak(heading: Heading) -> bool:
+    """Whether a column without a telling unit is named like something that the plant makes."""
+    named = (words.DEVICE_READING, words.POWER, words.ENERGY, words.PRODUCTION, words.MONEY)
+    return any(map(heading.says, named)) or heading.is_garbled
 
 
 def _may_be_weather(heading: Heading) -> bool:
-    if heading.electric or any(map(heading.says, (*_CALENDAR, words.NOT_A_READING))):
+    if _is_of_a_device(heading) or any(map(heading.says, (*_CALENDAR, words.NOT_A_READING))):
         return False
-    return heading.text not in ("power", "energy")
+    return heading.name.lower() not in ("power", "energy")
 
 
 def _known(headings: list[Heading]) -> dict[str, Heading]:
@@ -80,7 +151,11 @@ def _known(headings: list[Heading]) -> dict[str, Heading]:
     ordered = sorted(headings, key=lambda each: bool(each.per_area and each.per_area.is_energy))
     for name, patterns in words.QUANTITIES.items():
         free = [
-            x for x in ordered if x not in known.values() and not x.says(words.NOT_QUANTITY[name])
+            each
+            for each in ordered
+            if each not in known.values()
+            and (each.unit is None or each.unit.quantity in QUANTITIES[name])
+            and not each.says(words.NOT_QUANTITY[name])
         ]
         matches = [each for pattern in patterns for each in free if each.says(pattern)]
         if name == "poa_global":
@@ -101,33 +176,74 @@ def _family(light: Heading, headings: list[Heading]) -> list[Heading]:
     return next((family for family in full if light in family and len(full) > 1), [])
 
 
-def _converted(rows: Rows, name: str, heading: Heading) -> tuple[pd.Series, str]:
+def _unit(rows: Rows, name: str, heading: Heading, options: ReadOptions) -> Unit | None:
+    if given := options.units.get(name):
+        return require_unit(given, *QUANTITIES[name], name=f"the unit of {name}")
+    unit = heading.unit or split_unit(heading.name, QUANTITIES[name][0])[1]
+    if not unit and name == "temp_air" and re.search(r"\b(temp|t)f\b", heading.words):
+        return parse_unit("°F")
+    if unit and (unit.quantity not in QUANTITIES[name] or unit.is_ambiguous):
+        raise _asks_unit(rows, name, heading, f"is in {unit.symbol}, which is no unit of {name}")
+    return unit
+
+
+def _converted(
+    rows: Rows, heading: Heading, unit: Unit | None, service: bool
+) -> tuple[pd.Series, str]:
+    """The values, and the unit from which they were converted."""
     readings = rows.readings(heading.name)
-    unit = heading.per_area
-    if name not in _LIGHT or unit is None:
-        symbol, factor, offset = heading.conversion(*_UNITS.get(name, ()))
-        values = rows.spread(readings)[0]
-        return values * factor + offset if symbol else values, symbol.replace("0.1", "tenths")
+    if unit is None or (unit.size == 1 and not unit.offset and not unit.is_energy):
+        return rows.spread(readings)[0], ""
     if not unit.is_energy:
-        values = rows.spread(readings)[0]
-        return (values, "") if unit.size == 1 else (values * unit.size, unit.symbol)
-    if rows.is_counter(heading, readings):
-        rate = counters.increments(readings.dropna(), rows.step)["rate"]
-        return rate * unit.size, f"{unit.symbol}, a running total"
+        return rows.spread(readings)[0] * unit.size + unit.offset, unit.symbol
     values, hours = rows.spread_amounts(readings)
-    return values * unit.size / hours, unit.symbol
+    means = values * unit.size / hours
+    if not service:
+        verdict = measuring.is_counter(rows, heading, readings)
+        # What the sun can give settles what the shape leaves open. Days rise by chance.
+        possible = not _too_high(rows, "ghi", means)
+        if (verdict and rows.step < DAY) or (verdict is not False and not possible):
+            rates = measuring.increments(rows, readings)["power"]
+            return rates * unit.size, f"{unit.symbol}, a running total"
+    return means, unit.symbol
 
 
-def _phrase(name: str, heading: Heading, unit: str) -> str:
-    origin = "" if heading.slug == name else f" from {heading.name!r}"
-    return name + origin + (f" in {unit}" if unit else "")
+def _too_high(rows: Rows, name: str, values: pd.Series) -> bool:
+    highest = BRIGHTEST_DAY / 2 if name == "ghi" and rows.step == DAY else RANGES[name][1]
+    high = values.to_numpy()[values.to_numpy() > highest]
+    # One value again and again is a code for "missing", which `check` reports.
+    return (
+        len(high) > WRONG_UNIT_SHARE * len(values) and np.ptp(high) + (len(high) == len(values)) > 0
+    )
 
 
-def _settle_plane(columns: dict[str, pd.Series]) -> None:
-    """Adds up a plane's irradiance from its parts, and drops that of a plane that is level."""
-    if "poa_global" not in columns and all(name in columns for name in _PLANE_PARTS):
-        columns["poa_global"] = sum(columns.pop(name) for name in _PLANE_PARTS)
-    if "poa_global" in columns and "ghi" in columns:
-        apart = (columns["poa_global"] - columns["ghi"]).abs().sum()
-        if apart <= 0.02 * columns["ghi"].sum():
-            del columns["poa_global"]
+def _require_possible(
+    rows: Rows, name: str, heading: Heading, unit: Unit | None, values: pd.Series
+) -> None:
+    if name not in RANGES:
+        return
+    top, base = values.max(), RANGES[name][2]
+    if _too_high(rows, name, values):
+        read = f", read as {unit.symbol}," if unit else ""
+        raise _asks_unit(
+            rows, name, heading, f"comes{read} to {number(top)} {base}, which cannot be"
+        )
+    if unit or name not in ("ghi", "poa_global") or values.min() == top:
+        return
+    if rows.step == DAY:  # a few days under pvlib's own name may be those of a dark winter
+        is_dark = top < _DARK_DAYS and heading.name != name
+    else:
+        is_dark = top < _DARK_HOURS and values.index[-1] - values.index[0] >= DAY / 3
+    if is_dark and top > 0:
+        complaint = f"has no unit and never passes {number(top)}, which is too dark for W/m²"
+        raise _asks_unit(rows, name, heading, complaint)
+
+
+def _asks_unit(rows: Rows, name: str, heading: Heading, complaint: str) -> ValueError:
+    light = "kWh/m2" if rows.step == DAY else "kW/m2"
+    example = {"temp_air": "F", "wind_speed": "km/h", "relative_humidity": "%"}.get(name, light)
+    return ValueError(
+        f"{heading.name!r} in {rows.table.source} {complaint}; give its unit, as in --units "
+        f'{name}={example} (units={{"{name}": "{example}"}} in Python), or choose the weather '
+        "with --inputs"
+    )

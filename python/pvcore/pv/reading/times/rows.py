@@ -6,14 +6,15 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from pvcore._words import counted
 from pvcore.files import Table
 from pvcore.pv.quality.codes import is_code
 from pvcore.pv.quality.intake import readings_of
-from pvcore.pv.reading import counters, uneven
 from pvcore.pv.reading import vocabulary as words
 from pvcore.pv.reading.headings import Heading, headings_of
+from pvcore.pv.reading.times import uneven
 from pvcore.pv.resampling.grids import Spans
-from pvcore.pv.stamps import DAY, HOUR, TICK, duration, intervals, ticks, usual_step
+from pvcore.pv.stamps import DAY, HOUR, MINUTE, TICK, duration, intervals, ticks, usual_step
 
 _MOST_CONFLICTS = 0.25  # of the rows; a few repeated stamps are a logger's slip
 
@@ -24,6 +25,8 @@ class Rows:
     stamps: pd.DatetimeIndex  # with a zone, in the table's order
     label: str = "start"
     dates_only: bool = False
+    time_heading: str = ""  # in words
+    notes: list[str] = field(default_factory=list)  # on rows that were left out
     coded: dict[str, int] = field(default_factory=dict)  # cells like -9999, by column
 
     @cached_property
@@ -40,14 +43,30 @@ class Rows:
         step = usual_step(self._sorted)
         if step > DAY:
             raise ValueError(
-                f"the rows of {self.table.source} are {step / DAY:.3g} days apart; "
+                f"the rows of {self.table.source} are {counted(step / DAY, 'day')} apart; "
                 "export a row a day or more"
             )
         return step
 
     @cached_property
     def is_uneven(self) -> bool:
-        return uneven.is_uneven(self._sorted, self.step)
+        if uneven.is_off_beat(self._sorted, self.step):
+            return True
+        return (
+            len(self.headings) == 1
+            and uneven.skips_rows(self._sorted, self.step)
+            and self.on_change
+        )
+
+    @cached_property
+    def on_change(self) -> bool:
+        """Whether a row is written only when the value changes."""
+        if len(self.headings) != 1:
+            return False
+        if words.CHANGED.search(self.time_heading):
+            return True
+        values = self.readings(self.headings[0].name).to_numpy()
+        return uneven.never_repeats(values) and (self.step <= 5 * MINUTE or (values == 0).sum() > 1)
 
     @property
     def pace(self) -> str:
@@ -70,9 +89,10 @@ class Rows:
         if self._in_order:
             return readings
         by_stamp = readings.groupby(level=0)
-        differing = (by_stamp.max() > by_stamp.min()).sum()
-        if differing > max(_MOST_CONFLICTS * (by_stamp.max() != 0).sum(), 1):
-            hint = "write the time of day like 13:00, or " * self.stamps.is_normalized
+        highest, counts = by_stamp.max(), by_stamp.count()
+        differing = counts[highest > by_stamp.min()].sum()
+        if differing > max(_MOST_CONFLICTS * counts[highest != 0].sum(), 2):
+            hint = "if a column has the time of day, head it 'time'; " * self.stamps.is_normalized
             raise ValueError(
                 f"{self.table.source} has different values of {name!r} for the same times; {hint}"
                 "if the rows are of several inverters, name these in a column 'inverter'"
@@ -82,24 +102,21 @@ class Rows:
     def spread(self, readings: pd.Series) -> tuple[pd.Series, np.ndarray]:
         """Rates by the start of their intervals, and the hours of each."""
         if self.is_uneven:
-            return uneven.evened(readings)
+            # Where each row has one sensor's value, a blank is no news.
+            sparse = 1 < readings.count() < 0.6 * len(readings) and len(self.headings) > 1
+            return uneven.evened(readings.dropna() if sparse else readings, self.on_change)
         return self.spread_amounts(readings)
 
     def spread_amounts(self, readings: pd.Series) -> tuple[pd.Series, np.ndarray]:
         """Likewise for amounts per row, which must keep their rows."""
-        if readings.count() < 0.6 * len(
-            readings
-        ):  # in a joined table, a column may keep a pace of its own
+        # In a joined table, a column may keep a pace of its own.
+        if readings.count() < 0.6 * len(readings):
             spans = Spans(*intervals(readings.index, self.label, self.step))
             own = readings_of(readings.to_frame("own"), self.label, spans)["own"]
             if len(own) and np.median(own.spans.steps) > self.step // TICK:
                 return pd.Series(own.values, own.spans.starts), own.spans.hours
         starts, hours = self._intervals
         return readings.set_axis(starts), hours
-
-    def is_counter(self, heading: Heading, readings: pd.Series) -> bool:
-        named_so = heading.says(words.LIFETIME) or (self.step < DAY and heading.says(words.TODAY))
-        return counters.is_counter(readings.dropna(), named_so, self.step == DAY)
 
     @cached_property
     def _in_order(self) -> bool:

@@ -1,0 +1,1 @@
+"""Files of services and loggers whose documentation settles units, zone and label."""

@@ -1,0 +1,95 @@
+"""The zone of a table's clock, from what the table says and what the caller says."""
+
+import datetime
+import re
+import zoneinfo
+
+import numpy as np
+import pandas as pd
+
+from pvcore.files import Table, plain
+from pvcore.files.tables.dates import ZONE_HOURS
+from pvcore.pv.reading import vocabulary as words
+from pvcore.pv.reading.headings import headings_of
+from pvcore.pv.stamps import HOUR, ticks
+
+Zone = datetime.tzinfo | str
+
+OFFSET = re.compile(r"(?i)(?<![a-z])(?:utc|gmt)(?![a-z]) ?(?:([-+]) ?(\d\d?):?(\d\d)?)?")
+BARE_OFFSET = re.compile(r"([-+])(\d\d):?(\d\d)$")
+# The hours that each may stand for.
+ABBREVIATIONS: dict[str, list[float]] = {x: [hours] for x, hours in ZONE_HOURS.items() if x[1:]}
+ABBREVIATIONS |= {"cst": [-6, 8], "ist": [5.5, 1, 2]}
+
+
+def fixed(hours: float) -> datetime.tzinfo:
+    return datetime.timezone(datetime.timedelta(hours=hours))
+
+
+def standard_time(zone: Zone) -> datetime.tzinfo:
+    """The zone's clock without summer time."""
+    seasons = [pd.Timestamp(day, tz=zone).utcoffset() for day in ("2025-01-15", "2025-07-15")]
+    return datetime.timezone(min(seasons))
+
+
+def stated_zone(
+    table: Table, columns: list[str], stamps: pd.DatetimeIndex, tz: Zone | None
+) -> Zone | None:
+    """The zone that the heading of the times names, or else a column or a line above the table."""
+    heading = " ".join(f"{name} {table.units.get(name, '')}" for name in columns)
+    if zone := _zone_in(heading) or _abbreviated(table, heading, tz):
+        return tz if tz and zone != datetime.UTC and _shows_change(stamps, zone, tz) else zone
+    places = [line for line in map(" ".join, table.preamble) if words.ZONE.search(plain(line))]
+    if column := next((x.name for x in headings_of(table) if x.says(words.ZONE)), None):
+        cell = table.sample(column)[0].as_py()
+        places.append(f"UTC{cell}" if BARE_OFFSET.match(cell) else cell)
+    zone = next(filter(None, map(_zone_in, places)), None)
+    # Portals call a zone by its winter offset, though their clocks follow the summer.
+    return tz if tz and zone != datetime.UTC and zone == standard_time(tz) else zone
+
+
+def named_zone(name: str) -> Zone | None:
+    try:
+        return zoneinfo.ZoneInfo(name)
+    except (zoneinfo.ZoneInfoNotFoundError, ValueError, OSError):
+        return None
+
+
+def _zone_in(text: str) -> Zone | None:
+    if zone := next(filter(None, map(named_zone, re.findall(r"[A-Z][a-z]+/[\w/+-]+", text))), None):
+        return zone
+    if offset := OFFSET.search(text) or BARE_OFFSET.search(text.strip(" )]")):
+        hours = int(offset[2] or 0) + int(offset[3] or 0) / 60
+        return fixed(-hours if offset[1] == "-" else hours) if hours < 24 else None
+    return None
+
+
+def _abbreviated(table: Table, heading: str, tz: Zone | None) -> Zone | None:
+    """One abbreviation is one offset all year. A pair such as CET/CEST needs the zone itself."""
+    found = sorted(set(re.findall("[a-z]+", heading.lower())) & set(ABBREVIATIONS))
+    if len(found) != 1:
+        return "Europe/Brussels" if found in (["cest", "cet"], ["mesz", "mez"]) else None
+    zones = list(map(fixed, ABBREVIATIONS[found[0]]))
+    if len(zones) == 1:
+        return zones[0]
+    if tz and standard_time(tz) in zones:
+        return standard_time(tz)
+    raise ValueError(
+        f"the times in {table.source} are in {found[0].upper()}, which is the name of several "
+        "zones; give the one that is meant with --tz (tz= in Python), such as America/Chicago"
+    )
+
+
+def _shows_change(stamps: pd.DatetimeIndex, stated: Zone, tz: Zone) -> bool:
+    """Whether stamps under a fixed offset skip or repeat an hour just when `tz` does."""
+    wall = stamps.dropna().unique().sort_values()
+    if not isinstance(stated, datetime.timezone) or len(wall) < 3:
+        return False
+    if abs(stated.utcoffset(None) - standard_time(tz).utcoffset(None)) > HOUR:
+        return False
+    true = wall.tz_localize(tz, ambiguous="NaT", nonexistent="shift_forward")
+    repeated = wall.isin(stamps[stamps.duplicated()])
+    if repeated.any() and np.array_equal(repeated, true.isna()):
+        return True
+    shown, passed = np.diff(ticks(wall[true.notna()])), np.diff(ticks(true.dropna()))
+    return bool(((shown > passed) & (passed == shown.min()) & (true.dropna().is_unique)).any())
