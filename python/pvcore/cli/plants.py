@@ -10,6 +10,7 @@ import typer
 
 import pvcore
 from pvcore import files, pv
+from pvcore.cli import fetching
 from pvcore.cli.options import DayFirst, Decimal, Encoding, Sheet, option
 from pvcore.cli.output import note
 
@@ -22,26 +23,61 @@ Files = Annotated[
     list[Path],
     typer.Argument(
         metavar="FILES",
-        help="The production files, then the weather file; or one file with both. "
-        "A folder or a quoted pattern stands for its files.",
+        help="The production files, then the weather file unless it is fetched; or one file with "
+        "both. A folder or a quoted pattern stands for its files.",
     ),
 ]
 ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A file from `pvcore fit`.")]
+Days = Annotated[
+    int | None,
+    option("N", f"How many days to fetch, from today on. [default: {fetching.DAYS_AHEAD}]"),
+]
+_LATITUDE = option("DEGREES", "Latitude, north of the equator.")
+_LONGITUDE = option("DEGREES", "Longitude, east of Greenwich.")
 
 
 @dataclass(frozen=True)
 class SiteOptions:
-    lat: Annotated[float, option("DEGREES", "Latitude, north of the equator.")]
-    lon: Annotated[float, option("DEGREES", "Longitude, east of Greenwich.")]
+    lat: Annotated[float | None, _LATITUDE]
+    lon: Annotated[float | None, _LONGITUDE]
     tz: Annotated[
         str | None, option("ZONE", "The site's zone, and that of times that name none.")
     ] = None
     tilt: Annotated[float | None, option("DEGREES", "Of the modules; learnt if not given.")] = None
-    azimuth: Annotated[float | None, option("DEGREES", "Clockwise from north; likewise.")] = None
+    azimuth: Annotated[
+        float | None, option("DEGREES", "Clockwise from north: 180 faces south.")
+    ] = None
     capacity: Annotated[float | None, option("KW", "The most that the plant can deliver.")] = None
+    kwp: Annotated[float | None, option("KW", "The modules' DC rating.")] = None
+    array: Annotated[
+        list[str] | None,
+        option("KWP,TILT,AZIMUTH", "In place of those three; repeat it for each face of the roof."),
+    ] = None
 
     def site(self) -> "pv.Site":
-        return pv.Site(self.lat, self.lon, self.tz, self.tilt, self.azimuth, self.capacity)
+        if self.lat is None or self.lon is None:
+            raise ValueError("give the plant's place with --lat and --lon")
+        arrays = [_array(text) for text in self.array] if self.array else None
+        build = self.tilt, self.azimuth, self.capacity, self.kwp, arrays
+        return pv.Site(self.lat, self.lon, self.tz, *build)
+
+
+@dataclass(frozen=True)
+class NameplateOptions(SiteOptions):
+    """For a command that may take its site from a model."""
+
+    lat: Annotated[float | None, _LATITUDE] = None
+    lon: Annotated[float | None, _LONGITUDE] = None
+
+
+def _array(text: str) -> "pv.Array":
+    try:
+        kwp, tilt, azimuth = map(float, text.split(","))
+    except ValueError:
+        raise ValueError(
+            f"--array is kWp, tilt and azimuth, like 3.2,35,90, not {text!r}"
+        ) from None
+    return pv.Array(kwp, tilt, azimuth)
 
 
 @dataclass(frozen=True)
@@ -58,6 +94,17 @@ class ProductionOptions:
 
 @dataclass(frozen=True)
 class WeatherOptions:
+    service: Annotated[
+        str | None,
+        option(
+            "|".join(fetching.SERVICES),
+            "Fetch the weather: forecasts, or for audits what was observed. Sends the coordinates.",
+            "--weather",
+        ),
+    ] = None
+    kind: Annotated[
+        str | None, option("forecast|observed", "What the weather file is, if that is not plain.")
+    ] = None
     inputs: Annotated[
         str | None, option("LIST", "The only weather to use, such as 'ghi=Sensor 2,temp_air'.")
     ] = None
@@ -71,6 +118,15 @@ class WeatherOptions:
     day_first: DayFirst = None
     sheet: Sheet = None
     encoding: Encoding = None
+
+    def __post_init__(self) -> None:
+        if self.service not in (None, *fetching.SERVICES):
+            raise ValueError(
+                f"--weather takes {' or '.join(fetching.SERVICES)}, not {self.service!r}; "
+                "a weather file is given without it"
+            )
+        if self.kind not in (None, "forecast", "observed"):
+            raise ValueError(f"--kind must be forecast or observed, not {self.kind!r}")
 
     def spelling(self) -> dict[str, Any]:
         """The options that hold for every table."""
@@ -94,16 +150,42 @@ class Reader:
     zone: str | None  # of weather that names none
     label: str | None = None  # likewise
     notes: Callable[[str], None] = note
+    service: str | None = None  # for weather that no file gives
+    fitting: bool = True  # if not, the weather must be of the kind that a model has seen
+    earlier: dict[str, Any] | None = None  # the production options of a model's fit
 
     @classmethod
     def of(cls, site: "pv.Site", options: WeatherOptions) -> "Reader":
-        return cls(site, options, options.columns(), options.weather_tz, options.weather_label)
+        zone, label = options.weather_tz, options.weather_label
+        return cls(site, options, options.columns(), zone, label, service=options.service)
 
-    def habits(self) -> "ReadingOptions":
-        """What a model keeps, so that later weather is read as its own was."""
+    def habits(self, production: ProductionOptions | None = None) -> "ReadingOptions":
+        """What a model keeps, so that later files are read as its own were."""
         from pvcore.pv.model.reading_options import ReadingOptions
 
-        return ReadingOptions(self.inputs or {}, self.zone, self.label)
+        given = {
+            name: x
+            for name, x in asdict(production or ProductionOptions()).items()
+            if x is not None
+        }
+        return ReadingOptions(self.inputs or {}, self.zone, self.label, given)
+
+    def ahead(self, paths: list[Path], days: int | None = None) -> "pd.DataFrame":
+        """The weather to forecast from: that in `paths`, or else the service's."""
+        if paths and (self.options.service or days is not None):
+            raise ValueError(
+                "--weather and --days fetch the weather; give no weather file with them"
+            )
+        if paths:
+            return self.weather(paths)
+        if not self.service:
+            raise ValueError(
+                f"give a file with the weather ahead, or --weather {fetching.FORECASTS}"
+            )
+        weather = fetching.forecasts({"": self.site}, days)[""]
+        if weather["ghi_spread"].isna().all():
+            self.notes("Only one of the three weather models gave a forecast.")
+        return weather
 
     def weather(self, paths: list[Path]) -> "pd.DataFrame":
         settings: dict[str, Any] = {"column": [], "inputs": self.inputs}
@@ -113,12 +195,16 @@ class Reader:
         self.notes(frame.attrs["reading"])
         for name in frame.columns[frame.isna().all()]:
             self.notes(f"The weather's {name} has no values.")
-        return frame
+        return self._of_its_kind(frame)
 
     def history(
         self, paths: list[Path], options: ProductionOptions
     ) -> tuple["pd.DataFrame", "pd.Series"]:
         """The weather and the power."""
+        if self.service and (power := self.power_alone(paths, options)) is not None:
+            needs = {"": fetching.Need.of(self.site, self.service, power)}
+            weather = fetching.past_weather(needs, lambda _, text: self.notes(text), self.fitting)
+            return self.chosen(weather[""]), power
         *exports, last = paths
         if not exports:
             both = self.production(paths, options, self.inputs)
@@ -130,13 +216,46 @@ class Reader:
             both = self.production(paths, options, self.inputs)
         weather = both.drop(columns=["power", "energy"])
         if weather.columns.empty:
-            raise ValueError(f"{last} has no weather; give a weather file after it")
-        return weather, both["power"]
+            raise ValueError(
+                f"{last} has no weather; give a weather file after it, or --weather open-meteo"
+            )
+        return self._of_its_kind(weather), both["power"]
+
+    def power_alone(self, paths: list[Path], options: ProductionOptions) -> "pd.Series | None":
+        """The power, if its weather is to be fetched. Files take the place of a model's service."""
+        if len(paths) > 1:
+            try:
+                replace(self, notes=lambda _: None).production(paths[-1:], options, None)
+            except ValueError as mistake:
+                if not self.options.service:
+                    return None
+                raise ValueError(
+                    f"with --weather, every file must be production: {mistake}"
+                ) from None
+        return self.production(paths, options, None)["power"]
+
+    def chosen(self, fetched: "pd.DataFrame") -> "pd.DataFrame":
+        """The columns of fetched weather that --inputs names."""
+        if fetched["ghi"].isna().all():
+            raise ValueError("there is no weather for the time of the production")
+        names = list(self.options.columns() or fetched)
+        if lacking := [name for name in names if name not in fetched]:
+            raise ValueError(f"the fetched weather has no {lacking[0]}, only {', '.join(fetched)}")
+        return fetched[names]
+
+    def _of_its_kind(self, weather: "pd.DataFrame") -> "pd.DataFrame":
+        if self.options.kind:
+            weather.attrs["kind"] = self.options.kind
+        return weather
 
     def production(
         self, paths: list[Path], options: ProductionOptions, inputs: dict[str, str] | None
     ) -> "pd.DataFrame":
         settings = asdict(options)
+        if self.earlier and options.column in (None, self.earlier.get("column")):
+            settings |= {
+                name: self.earlier.get(name) for name in settings if settings[name] is None
+            }
         zone = settings.pop("production_tz")
         frame = self._read(paths, zone, inputs=inputs, **settings)
         if "power" not in frame:
@@ -166,7 +285,18 @@ def load_plant(path: Path, options: WeatherOptions) -> tuple["pv.PlantModel", Re
     inputs = {name: str(columns.get(name, name)) for name in model.plant_.columns}
     model.label, model.timing_ = "start", replace(model.timing_, label="start")
     zone, label = options.weather_tz or earlier.zone, options.weather_label or earlier.label
-    return model, Reader(model.site, options, inputs or None, zone, label)
+    service = options.service or model.service_
+    reader = Reader(model.site, options, inputs or None, zone, label, service=service)
+    return model, replace(reader, fitting=False, earlier=earlier.production)
+
+
+def without_past_days(power: "pv.Forecast", weather: "pd.DataFrame") -> "pv.Forecast":
+    """Fetched weather begins some days early, for the model's sake alone."""
+    import pandas as pd
+
+    if "service" not in weather.attrs:
+        return power
+    return power.since(f"{pd.Timestamp.now(power.timeline.site.tz):%Y-%m-%d}")
 
 
 def with_units(table: "pd.DataFrame", unit: str, amounts: list[str]) -> "pd.DataFrame":

@@ -28,10 +28,12 @@ def fit(
     """Learn a plant from its production and weather.
 
     Fit on the kind of weather that you will predict from: past forecasts for forecasts, and
-    measurements for measurements.
+    measurements for measurements. --weather open-meteo fetches past forecasts, and lets `predict`
+    fetch new ones. With less than a year of history, give --kwp too.
 
     \b
     Examples:
+      pvcore fit production.csv --lat 52.1 --lon 5.2 --weather open-meteo -o roof.pvcore
       pvcore fit production.csv weather.csv --lat 48.9 --lon 2.3 --tz Europe/Paris -o roof.pvcore
       pvcore fit logger.csv --unit W --lat 22.3 --lon 114.3 --tz Asia/Hong_Kong -o roof.pvcore
     """
@@ -40,7 +42,7 @@ def fit(
     history = reader.history(paths, production)
     with progress_bar("Fitting") as progress:
         model = pv.PlantModel(reader.site).fit(*history, progress=progress)
-    vars(model)["reading_"] = reader.habits()
+    vars(model)["reading_"] = reader.habits(production)
     pvcore.save(model, output)
     for finding in model.findings_:
         note(finding.message)

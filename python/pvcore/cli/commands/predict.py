@@ -5,11 +5,20 @@ from typing import Annotated
 
 import typer
 
-from pvcore import report
+from pvcore import pv, report
+from pvcore.cli.fetching import FORECASTS
 from pvcore.cli.forecast_tables import Shown
 from pvcore.cli.options import AsJson, Output, Report, grouped
-from pvcore.cli.output import emit_table, protect_inputs
-from pvcore.cli.plants import ModelFile, WeatherOptions, load_plant, write_report
+from pvcore.cli.output import note, protect_inputs
+from pvcore.cli.plants import (
+    Days,
+    NameplateOptions,
+    Reader,
+    WeatherOptions,
+    load_plant,
+    without_past_days,
+    write_report,
+)
 
 app = typer.Typer()
 
@@ -17,30 +26,56 @@ app = typer.Typer()
 @app.command("predict")
 @grouped
 def predict(
-    model_file: ModelFile,
-    paths: Annotated[list[Path], typer.Argument(metavar="WEATHER", help="The weather ahead.")],
+    paths: Annotated[
+        list[Path] | None,
+        typer.Argument(
+            metavar="[MODEL] [WEATHER]",
+            help="A file from `pvcore fit`, unless --kwp is given; then the weather ahead, "
+            "unless it is fetched.",
+        ),
+    ] = None,
     *,
     output: Output = None,
     report_file: Report = None,
+    days: Days = None,
     shown: Shown,
+    place: NameplateOptions,
     weather: WeatherOptions,
     as_json: AsJson = False,
 ) -> None:
-    """Forecast a fitted plant, with intervals.
+    """Forecast a plant, with intervals.
 
-    Each row is labelled by the start of its interval, in the site's zone.
+    A model that was fitted with --weather fetches its forecast. A plant with no history is
+    forecast from its nameplate. Each row is labelled by the start of its interval, in the site's
+    zone.
 
     \b
     Examples:
-      pvcore predict roof.pvcore tomorrow.csv -o forecast.csv --report forecast.html
-      pvcore predict roof.pvcore tomorrow.csv --above 2kW
-      pvcore predict roof.pvcore tomorrow.csv --daily --below 15kWh --json
+      pvcore predict roof.pvcore --daily
+      pvcore predict roof.pvcore --step 15min --format evcc -o evcc.json
+      pvcore predict roof.pvcore tomorrow.csv --above 2kW --report forecast.html
+      pvcore predict --lat 52.1 --lon 5.2 --kwp 5 --tilt 35 --azimuth 180 --weather open-meteo
     """
-    protect_inputs(output, model_file, *paths)
-    protect_inputs(report_file, model_file, output, *paths)
-    model, reader = load_plant(model_file, weather)
-    power = model.predict(reader.weather(paths))
-    emit_table(shown.table(power), output, as_json)
+    paths = paths or []
+    protect_inputs(output, *paths)
+    protect_inputs(report_file, output, *paths)
+    if place != NameplateOptions():
+        if any(path.suffix == ".pvcore" for path in paths):
+            raise ValueError("a model knows its site; give a model or --lat and --kwp, not both")
+        model, title = pv.PlantModel.from_nameplate(place.site()), "Forecast"
+        reader = Reader.of(model.site, weather)
+    elif paths:
+        model_file, *paths = paths
+        (model, reader), title = load_plant(model_file, weather), model_file.stem
+    else:
+        raise ValueError(f"give a model file, or --lat, --lon, --kwp and --weather {FORECASTS}")
+    ahead = reader.ahead(paths, days)
+    power = without_past_days(model.predict(ahead), ahead)
+    for text in power.notes:
+        note(text)
+    shown.emit(power, output, as_json)
     if report_file:
-        page = report.forecast_report(power, findings=model.findings_, title=model_file.stem)
+        page = report.forecast_report(
+            power, findings=model.findings_ if model.learners_ else None, title=title
+        )
         write_report(page, report_file)

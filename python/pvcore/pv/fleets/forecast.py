@@ -1,5 +1,6 @@
 """What many plants will produce together."""
 
+from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping
 from functools import cached_property
 from typing import Any
@@ -60,7 +61,18 @@ class FleetForecast(Mapping[Hashable, Forecast]):
         totals = self._on_rows(scenarios.totals(SCENARIOS, np.random.default_rng(0)))
         if (flicker := scenarios.flicker()) is not None:
             flicker = flicker[timeline.distinct[2]]
-        return Forecast.from_scenarios(timeline, totals, scenarios.tops.sum(), "kW", flicker)
+        total = Forecast.from_scenarios(timeline, totals, scenarios.tops.sum(), "kW", flicker)
+        total.notes = self.notes
+        return total
+
+    @property
+    def notes(self) -> list[str]:
+        """The plants' notes, each once. One that only some plants have begins with their count."""
+        counts = Counter(text for each in self.values() for text in each.notes)
+        whole = len(self)
+        return [
+            x if n == whole else f"For {n:,} of {whole:,} plants: {x}" for x, n in counts.items()
+        ]
 
     def sample(self, n: int, random_state: RandomState = None) -> pd.DataFrame:
         """Draw scenarios of every plant's output together: what `allocate` shares out.

@@ -10,6 +10,7 @@ import numpy as np
 
 from pvcore._units import Quantity
 from pvcore.files import Table, is_total, read_table
+from pvcore.pv.model.kinds import SERVICES
 from pvcore.pv.site import Site
 from pvcore.transport.reading.columns import (
     Notes,
@@ -26,8 +27,9 @@ _NUMBERS = {
     "tilt": ("tilt",),
     "azimuth": ("azimuth",),
     "capacity": ("capacity",),
+    "kwp": ("kwp", "dc capacity", "peak power"),
 }
-_KILOWATTS = ("capacity",)
+_KILOWATTS = ("capacity", "kwp")
 _FILES = {
     "production": ("production", "production file", "power", "file", "files"),
     "weather": ("weather", "weather file"),
@@ -35,7 +37,7 @@ _FILES = {
 }
 _OPTIONS = (
     *("column", "unit", "label", "time", "production_tz"),
-    *("inputs", "weather_label", "weather_tz", "sheet"),
+    *("inputs", "weather_label", "weather_tz", "kind", "sheet"),
 )
 _TEXTS = {
     "name": ("name", "plant", "plant name", "site", "id"),
@@ -79,9 +81,9 @@ def read_roster(
     ----------
     path
         A CSV file, workbook or Parquet file with the columns name, latitude and longitude, in
-        degrees. It may have tz, tilt, azimuth, capacity (kW, unless its heading says otherwise),
+        degrees. It may have tz, tilt, azimuth, capacity and kwp (kW, unless a heading says so),
         the files production, weather and forecast, and reading options such as unit. Files are
-        found from the table's folder.
+        found from the table's folder. A weather of "open-meteo" becomes the option `service`.
     decimal, sheet, encoding
         As for `pvcore.files.read_tables`.
     notes
@@ -126,12 +128,14 @@ def read_roster(
 def _entry(place: dict[str, Any], cells: dict[str, str], folder: Path) -> RosterEntry:
     if lacking := [key for key in _REQUIRED if key not in place | cells]:
         raise ValueError(f"the {lacking[0]} is empty")
+    if cells.get("weather") in SERVICES.values():
+        cells = cells | {"service": cells["weather"], "weather": ""}
     paths = {
         key: folder / Path(cells[key].replace("\\", "/")).expanduser()
         for key in _FILES
-        if key in cells
+        if cells.get(key)
     }
-    options = {key: cells[key] for key in _OPTIONS if key in cells}
+    options = {key: cells[key] for key in (*_OPTIONS, "service") if key in cells}
     return RosterEntry(Site(**place, tz=cells.get("tz")), paths, options)
 
 

@@ -26,7 +26,7 @@ SYSTEM_LOSSES = 0.14  # PVWatts' default
 DOUBT, DOUBT_WITHOUT_ANGLES = 0.08, 0.15
 # These were set on the plants that `ForecastError` names.
 FULL_DAY = 4.0  # kWh for each kW of size; history is counted in such days, so winter's count less
-LEVEL_DAYS, LEARNING_DAYS = 10.0, 30.0  # that halve the doubt of the yield; that the learners need
+LEVEL_DAYS, LEARNING_DAYS = 20.0, 25.0  # that halve the doubt of the yield; that the learners need
 OBSERVED_DAY = 3.0  # the days under forecast weather that one under observed weather is worth
 SEASON, OTHER_SEASONS = (
     0.3,

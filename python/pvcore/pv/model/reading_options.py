@@ -1,6 +1,7 @@
 """The options that a model remembers from the command that fitted it."""
 
 from dataclasses import dataclass
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -10,3 +11,4 @@ class ReadingOptions:
     inputs: dict[str, str]  # the heading of each weather input's column
     zone: str | None  # of weather that names none
     label: str | None  # likewise
+    production: dict[str, Any] | None = None  # the options that were given for its files

@@ -45,6 +45,7 @@ RECORDS = [
             Field("inputs", "dict", "The heading of each weather input's column"),
             Field("zone", "text | none", "The zone of weather that names none"),
             Field("label", "text | none", "What its stamps mark, if it does not say"),
+            Field("production", "dict | none", "The options for reading production", None),
         ],
     ),
 ]
