@@ -38,6 +38,8 @@ def read(saved):
     [
         UNITS,
         UNITS.replace("Supply (MWh)", "supply_mwh").replace("(kWh)", "kWh"),
+        UNITS.replace("(MWh)", "in MWh").replace("(kWh)", "in kWh"),
+        ",Mill (MWh),Town (kWh),Supply (MWh)\nNorth,4,2.5,1\nSouth,1,5,2\nDemand,0.3,350,\n",
         ",North,South,Demand [kWh]\nMill,4,1,300\nTown,2.5,5,350\nSupply [MWh],1,2,\n",
         "EUR/MWh,Mill,Town,Supply (kWh)\nN,4000,2500,1000\nS,1000,5000,2000\nDemand,300,350,\n",
         "from,to,Price (€/MWh),Supply (MWh),Demand (kWh)\nN,Town,2500,1,350\nS,Mill,1000,2,300\n",
@@ -167,6 +169,8 @@ def log_with(headings, keys):
         ("date", ["01/02/2024", "02/02/2024", "03/02/2024"]),  # in this order, however it is read
         ("date", ["45263", "45305", "45344"]),  # as a spreadsheet counts days
         ("timestamp", ["999999999", "1700000000", "1700000060"]),
+        ("month", ["Dec 2023", "Jan 2024", "Feb 2024"]),
+        ("date,time", ["2024-01-01,9:00 AM", "2024-01-01,12:30 PM", "2024-01-01,1:00 PM"]),
         ("decision", ["8", "9", "10"]),
         ("period", ["Week 8", "Week 9", "Week 10"]),
         ("period", ["Q3 2023", "Q4 2023", "Q1 2024"]),
@@ -184,6 +188,19 @@ def test_a_log_may_come_in_any_order(saved, headings, keys):
     for log in (transport.read_decisions(path), pd.read_csv(path)):
         learner = transport.CostLearner("average").fit(log)
         assert learner.log_.totals.tolist() == [2, 4, 6]
+
+
+@pytest.mark.parametrize(
+    ("headings", "keys"),
+    [
+        ("month", ["12.2023", "01.2024", "02.2024"]),
+        ("Shipped on", ["2023-12-31", "2024-01-14", "2024-02-02"]),
+        ("plan,Decided on", ["red,2024-01-01", "blue,2024-01-02", "green,2024-01-03"]),
+    ],
+)
+def test_a_file_may_be_dated_in_other_ways(saved, headings, keys):
+    log = transport.read_decisions(saved(log_with(headings, keys)))
+    assert log["amount"].tolist() == [1, 1, 2, 2, 3, 3]
 
 
 def test_an_order_that_is_not_known_is_not_guessed_in_silence(saved):

@@ -1,5 +1,6 @@
 """Tells a long table's decisions apart, and puts them in order of time."""
 
+import contextlib
 import re
 from typing import Any, NamedTuple
 
@@ -17,6 +18,7 @@ _BY_LENGTH = (
     *("hour", "time", "period", "round", "step", "decision"),
 )
 _DATED = ("datetime", "datetime64", "date", "period")  # as pandas infers them
+_PATTERNS = ("%b %Y", "%B %Y", "%b-%y", "%b-%Y", "%I:%M %p", "%I:%M:%S %p", "%I %p")
 _YEARS = range(1900, 2200)
 
 
@@ -105,7 +107,10 @@ def _dates(texts: Table, day_first: bool | None) -> pd.DatetimeIndex:
 
 
 def _counted(texts: list[str]) -> np.ndarray | None:
-    """Labels that differ only in their numbers, such as "week 9" and "week 10", or "Q4 2023"."""
+    """Months, times of day, or labels that differ only in their numbers: "week 9", "Q4 2023"."""
+    for pattern in _PATTERNS:
+        with contextlib.suppress(ValueError):
+            return pd.to_datetime(texts, format=pattern).to_numpy()
     if len({re.sub(r"\d+", "0", text).casefold() for text in texts}) > 1:
         return None
     parts = np.array([list(map(float, re.findall(r"\d+", text))) for text in texts])

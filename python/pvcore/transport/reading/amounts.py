@@ -21,7 +21,7 @@ from pvcore.transport.reading.columns import (
 from pvcore.transport.reading.units import (
     Stated,
     amounts_in,
-    common_unit,
+    by_label,
     heading_unit,
     unit_column,
 )
@@ -105,10 +105,7 @@ def amounts_for(given: Any, side: Side, names: pd.Index, notes: Notes, **spellin
 
 def _from_row(table: Table, name: str) -> Stated:
     """A column for each name, whose heading may end in a unit: "North (MWh)"."""
-    parts = {}
-    for column in table.names:
-        label, unit = split_unit(column)
-        unit = unit or parse_unit(table.units.get(column, ""))
-        parts[label] = Stated(numbers_of(table, column)[0], unit, repr(column))
-    unit = common_unit(parts.values())
-    return Stated(pd.Series({x: part.converted(unit) for x, part in parts.items()}), unit, name)
+    labels, units = zip(*map(split_unit, table.names), strict=True)
+    below = [parse_unit(table.units.get(column, "")) for column in table.names]
+    amounts = pd.Series([numbers_of(table, column)[0] for column in table.names], labels)
+    return by_label(amounts, [x or own for x, own in zip(below, units, strict=True)], name)

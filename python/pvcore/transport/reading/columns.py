@@ -36,7 +36,7 @@ def worded_column(table: Table) -> str | None:
 def gist(heading: str) -> str:
     """A heading in lower case, without its unit and the word total."""
     words = re.sub(r"[(\[].*|\btotal\b", "", plain(split_unit(heading)[0]).replace("_", " "))
-    return " ".join(words.strip(" :.").split())
+    return " ".join(words.strip(" :.").split()).removesuffix(" in")  # as of "Supply in MWh"
 
 
 def distinct(table: Table, column: str) -> tuple[np.ndarray, list[str]]:
@@ -85,7 +85,7 @@ def tell(notes: Notes, text: str) -> None:
 
 
 def tell_unused(table: Table, used: Iterable[str | None], notes: Notes, hint: str = "") -> None:
-    """Names the other columns, but for remarks, row numbers and empty ones."""
+    """Names the other columns, but for remarks and empty ones. The hint is for numbers."""
     known = {*used, UNNAMED}
     unused = [
         name
@@ -93,4 +93,5 @@ def tell_unused(table: Table, used: Iterable[str | None], notes: Notes, hint: st
         if name not in known and gist(name) not in REMARKS and table.kind(name) is not Kind.EMPTY
     ]
     if unused:
+        hint *= any(map(table.is_numeric, unused))
         tell(notes, f"Not used in {table.source}: {listed(unused)}.{hint}")

@@ -1,12 +1,13 @@
 """Logs of past allocations, and tables of routes, as the cost learner takes them."""
 
 import os
+import re
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-from pvcore.files import AmbiguousDatesError, Table, read_table
+from pvcore.files import AmbiguousDatesError, Kind, Table, read_table
 from pvcore.transport import headings
 from pvcore.transport.labels import listed
 from pvcore.transport.learning.order import decisions_of
@@ -21,6 +22,8 @@ from pvcore.transport.reading.columns import (
     tell_unused,
 )
 from pvcore.transport.reading.units import amounts_in, common_unit, unit_column
+
+_MONTH = re.compile(r"\d\d?\.(19|20)\d\d")  # 02.2024 is no fraction
 
 
 def read_decisions(
@@ -139,9 +142,14 @@ def _decisions(
     """Each line's decision, as a category in order of time; and the columns that showed it."""
     lines = log[["from", "to"]].assign(**{x: _keys(table, column) for x, column in keys.items()})
     first = next((x for x in ("decision", *headings.TIMES) if x in keys), None)
+    # Dates under another heading serve where nothing else parts the decisions, or orders them.
+    dates = [x for x in table.names if table.kind(x) is Kind.DATE and x not in keys.values()]
+    dated = keys | {"date": dates[0]} if len(dates) == 1 and "date" not in keys else None
     if first:
         _refuse_gaps(table, keys[first], lines[first].isna())
     elif lines.duplicated().any():
+        if dated:
+            return _decisions(table, log, dated, day_first, notes)
         raise ValueError(
             f"{table.source} lists a route twice; name the column that tells one decision "
             "from another with --decision"
@@ -150,6 +158,8 @@ def _decisions(
         found = decisions_of(lines, day_first)
     except AmbiguousDatesError as doubt:
         raise AmbiguousDatesError(str(doubt).replace("plans", table.source, 1)) from None
+    if dated and not found.in_time_order:
+        return _decisions(table, log, dated, day_first, notes)
     labels = found.labels
     if isinstance(labels, pd.MultiIndex):
         labels = pd.Index([" ".join(map(str, parts)) for parts in labels])
@@ -167,7 +177,7 @@ def _keys(table: Table, column: str) -> pd.Series:
     if table.is_numeric(column):
         codes, texts = distinct(table, column)
         numbers = pd.to_numeric(pd.Series(texts), errors="coerce")
-        if not numbers.hasnans:
+        if not numbers.hasnans and not all(map(_MONTH.fullmatch, texts)):
             return pd.Series(numbers.to_numpy()[codes])
     return _names(table, column)
 

@@ -2,11 +2,12 @@
 
 import re
 from dataclasses import replace
+from itertools import takewhile
 
 import numpy as np
 import pandas as pd
 
-from pvcore._units import Quantity
+from pvcore._units import ELECTRIC, Quantity, Unit
 from pvcore.files import Table, is_total
 from pvcore.transport.headings import DEMAND, FROM, SUPPLY
 from pvcore.transport.reading.columns import (
@@ -21,7 +22,7 @@ from pvcore.transport.reading.columns import (
     worded_column,
 )
 from pvcore.transport.reading.layouts import Contents, Headings
-from pvcore.transport.reading.units import Stated, heading_unit, unit_of
+from pvcore.transport.reading.units import Stated, by_label, heading_unit, unit_of
 
 
 def from_matrix(table: Table, headings: Headings, notes: Notes) -> Contents:
@@ -46,19 +47,34 @@ def from_matrix(table: Table, headings: Headings, notes: Notes) -> Contents:
     beside = below = None
     if side:
         amounts = pd.Series(table.take(in_body).numbers(side), rows)
-        beside = Stated(amounts, unit_of(table, side), repr(side))
+        beside = _stated(amounts, unit_of(table, side), side)
     if in_foot.any():
         foot = labels[in_foot.argmax()]
-        below = Stated(pd.Series(cells[in_foot][0], columns), heading_unit(foot), repr(foot))
+        below = _stated(pd.Series(cells[in_foot][0], columns), heading_unit(foot), foot)
     tell_unused(table, [corner, side, *names], notes)
 
-    # What the cells hold is said in the corner, or in a title.
+    # What the cells hold is said in the corner or in a title, and their unit also in a heading.
     titles = [corner or "", *(cell for line in table.preamble for cell in line if cell)]
-    prices = (x for x in map(heading_unit, titles) if x and x.quantity is Quantity.PRICE)
+    units = [*map(heading_unit, titles), *(unit_of(table, name) for name in names)]
+    prices = list(dict.fromkeys(x for x in units if x and x.quantity is Quantity.PRICE))
+    if len({price.size for price in prices}) > 1:
+        raise ValueError(f"{table.source} has costs in {prices[0].symbol} and {prices[-1].symbol}")
     if turned:
         cost, beside, below = cost.T, below, beside
-    stated = Stated(cost, next(prices, None), "the cost")
+    stated = Stated(cost, prices[0] if prices else None, "the cost")
     return Contents(stated, titles, cost.index, cost.columns, beside, below)
+
+
+def _stated(amounts: pd.Series, unit: Unit | None, heading: str) -> Stated:
+    """Without a unit of their own, amounts have those of their names, as in "Mill (kWh)"."""
+    units = list(takewhile(_is_electric, map(heading_unit, amounts.index)))
+    if unit is None and len(units) == len(amounts):
+        return by_label(amounts, units, repr(heading))
+    return Stated(amounts, unit, repr(heading))
+
+
+def _is_electric(unit: Unit | None) -> bool:
+    return unit is not None and unit.quantity in ELECTRIC
 
 
 def _with_header(table: Table) -> Table:

@@ -1,10 +1,11 @@
 """Brings a problem's amounts to one unit, and its costs to a price for that unit."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from pvcore._units import ELECTRIC, Quantity, Unit, parse_unit, split_unit
 from pvcore.files import Kind, Table, plain
@@ -62,6 +63,16 @@ def amounts_in(table: Table, column: str) -> Stated:
     unit, factors = common_unit(parts.values()), np.ones(len(texts))
     factors[list(parts)] = [part.converted(unit) for part in parts.values()]
     return Stated(values * factors[codes], unit, name)
+
+
+def by_label(amounts: pd.Series, units: Sequence[Unit | None], name: str) -> Stated:
+    """Amounts that have a unit each, as under the headings "North (MWh)" and "South (kWh)"."""
+    parts = [
+        Stated(x, unit, repr(label))
+        for (label, x), unit in zip(amounts.items(), units, strict=True)
+    ]
+    unit = common_unit(parts)
+    return Stated(pd.Series([part.converted(unit) for part in parts], amounts.index), unit, name)
 
 
 def common_unit(amounts: Iterable[Stated]) -> Unit | None:
