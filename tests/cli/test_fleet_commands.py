@@ -119,6 +119,14 @@ def test_a_period_is_settled_from_the_meters_without_models(cli, here):
         assert bill == pytest.approx(0.1 * received[0].sum() + 0.3 * received[1].sum())
 
 
+def test_the_demands_stamps_may_mark_ends(cli, here):
+    lines = [f"2024-05-03 {hour}:00,{hour}" for hour in (11, 12, 13)]
+    (here / "demand.csv").write_text("\n".join(["time,shop (kWh)", *lines]))
+    terms = "--metered", "--demand", "demand.csv", "--costs", "1", "--label", "end"
+    first = table(cli(*ALLOCATE[:3], *terms)).iloc[0]
+    assert (first["time"][11:16], first["demand_kwh"]) == ("10:00", 11)
+
+
 def test_tariffs_may_change_with_the_hour(cli, here):
     lines = [
         f"{hour},{plant},shop,{price}"

@@ -67,11 +67,18 @@ def test_a_burst_of_sun_is_billed_and_a_glitch_is_not():
         assert FLEET.allocate(powers, DEMAND, COST).flows.loc[noon[0]].isna().all()
 
 
+def test_a_meter_on_the_wrong_clock_is_put_right_aloud():
+    powers = dict(POWERS) | {"roof 1": POWERS["roof 1"].shift(freq="-2h")}
+    with pytest.warns(UserWarning, match="'roof 1': Power runs 2 hours ahead of the sun"):
+        result = FLEET.allocate(powers, DEMAND, COST)
+    assert_allclose(result.flows, FLEET.allocate(POWERS, DEMAND, COST).flows)
+
+
 @pytest.mark.parametrize(
     ("powers", "period", "message"),
     [
         (POWERS.drop(columns="roof 2"), None, "plant 'roof 2': powers has no such name"),
-        (POWERS.shift(freq="6h"), None, "while the sun is down"),
+        (POWERS + 1, None, "while the sun is down"),
         (POWERS, "2023-05", "none of the 2,976 intervals"),
         (POWERS, "last month", "such as '2024-06'"),
     ],

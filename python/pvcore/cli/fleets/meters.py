@@ -8,9 +8,9 @@ import pandas as pd
 from pvcore.cli.fleets import jobs
 from pvcore.cli.fleets.entries import Entry
 from pvcore.cli.fleets.options import Workers
-from pvcore.cli.fleets.terms import read_powers
+from pvcore.cli.fleets.terms import TimeTables
 from pvcore.cli.output import note
-from pvcore.cli.plants import Reader, WeatherOptions
+from pvcore.cli.plants import Reader
 from pvcore.pv.fleets.workers import failures_in_words
 from pvcore.transport.labels import listed
 
@@ -24,11 +24,11 @@ def from_own_files(entries: list[Entry], workers: Workers) -> dict[str, pd.Serie
 
 
 def from_table(
-    path: Path, unit: str | None, entries: list[Entry], tz: str | None, options: WeatherOptions
+    path: Path, unit: str | None, entries: list[Entry], tables: TimeTables
 ) -> pd.DataFrame:
     """Likewise, from a table with a column for each plant."""
     names = [entry.name for entry in entries]
-    powers = read_powers(path, unit, names, tz, options)
+    powers = tables.read(path, unit, names)
     if lacking := [name for name in names if name not in powers]:
         raise ValueError(f"{path} has no column for {listed(lacking)}")
     if unused := [name for name in powers if name not in names]:

@@ -37,6 +37,22 @@ class Tariffs(NamedTuple):
         return getattr(next(iter(self.cost.values())), "columns", pd.Index([]))
 
 
+class TimeTables(NamedTuple):
+    """How tables of times with a column for each consumer, or each plant, are read."""
+
+    tz: str | None
+    label: str | None
+    options: WeatherOptions
+
+    def read(self, path: Path, unit: str | None, names: Iterable[str]) -> pd.DataFrame:
+        """In kW, by start-labelled time. Every column is someone's, but for remarks and sums."""
+        table = files.read_table(path, **self.options.spelling())
+        stated = require_unit(unit, *ELECTRIC) if unit else None
+        powers, reading = read_columns(table, self.tz, stated, self.label)
+        note(reading)
+        return powers.set_axis(spelt_as(powers.columns, names), axis="columns")
+
+
 def read_tariffs(
     given: str, plants: list[str], left_out: list[str], options: WeatherOptions
 ) -> Tariffs:
@@ -67,29 +83,19 @@ def read_tariffs(
 
 
 def read_demand(
-    given: str, unit: str | None, consumers: pd.Index, tz: str | None, options: WeatherOptions
+    given: str, unit: str | None, consumers: pd.Index, tables: TimeTables
 ) -> pd.DataFrame | pd.Series:
     """In kW: by start-labelled time and consumer if the file has times, otherwise steady."""
     stated = require_unit(unit, *ELECTRIC, name="--unit") if unit else None
     if is_file(given):
         with contextlib.suppress(NothingToReadError):
-            return read_powers(Path(given), unit, consumers, tz, options)
-    spelling = {"decimal": options.decimal, "encoding": options.encoding}
+            return tables.read(Path(given), unit, consumers)
+    spelling = {"decimal": tables.options.decimal, "encoding": tables.options.encoding}
     typed = typed_amounts(given)
     if consumers.empty and isinstance(typed, list):
         raise ValueError("--demand must name the consumers, as in school=12,shop=5")
     steady = amounts_for(typed, "demand", consumers, note, **spelling)
     return _kilowatts(steady._replace(unit=stated or steady.unit), "a demand without times")
-
-
-def read_powers(
-    path: Path, unit: str | None, names: Iterable[str], tz: str | None, options: WeatherOptions
-) -> pd.DataFrame:
-    """In kW, by start-labelled time. Every column is someone's, but for remarks and sums."""
-    table = files.read_table(path, **options.spelling())
-    powers, reading = read_columns(table, tz, require_unit(unit, *ELECTRIC) if unit else None)
-    note(reading)
-    return powers.set_axis(spelt_as(powers.columns, names), axis="columns")
 
 
 def _from_table(table: files.Table) -> Tariffs:

@@ -13,6 +13,7 @@ from pvcore.pv.fleets.members import WHOLE, timeline_of
 from pvcore.pv.fleets.workers import failures_in_words
 from pvcore.pv.model.model import PlantModel
 from pvcore.pv.quality import intake
+from pvcore.pv.quality.clocks.verdicts import history_clocks
 from pvcore.pv.quality.findings import Finding, report
 from pvcore.pv.quality.values import possible_power, without_codes
 from pvcore.pv.resampling.grids import Readings, Spans, grid_over, overlap, regrid
@@ -72,10 +73,11 @@ def _readings(name: Any, model: PlantModel, power: Any) -> Readings:
     if quantity == "energy":
         readings = Readings(readings.spans, readings.values / readings.spans.hours)
     readings = _billable(site, readings, found)
+    readings = history_clocks(site, {}, readings, found)[1].undo(readings)
     if (dark := _share_in_the_dark(site, readings)) > MOST_IN_THE_DARK:
         raise ValueError(
             f"{dark:.0%} of its energy comes while the sun is down; "
-            "check the time zone of its stamps, and its longitude"
+            "check that it is this plant's output, and the time zone of its stamps"
         )
     for finding in found:
         warnings.warn(f"plant {name!r}: {finding.message.rstrip('.')}", stacklevel=4)

@@ -130,13 +130,17 @@ def read(
     return frame
 
 
-def read_columns(table: Table, tz: str | None, unit: Unit | None) -> tuple[pd.DataFrame, str]:
+def read_columns(
+    table: Table, tz: str | None, unit: Unit | None, label: str | None = None
+) -> tuple[pd.DataFrame, str]:
     """Every column of a table as mean power in kW, but for remarks and sums; and a line on it.
 
     The names lose their units. A table without times raises `NothingToReadError`.
     """
     whole = dated([(with_legend(table), Service())], tz, None)
-    rows = replace(whole, table=with_units_of_rows(whole.table)).placed()
+    rows = replace(
+        whole, table=with_units_of_rows(whole.table), label=label or whole.label
+    ).placed()
     try:
         found = {
             split_unit(heading.name)[0] or heading.name: measure(rows, heading, unit, None)

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from pvcore.cli.fleets.entries import Entry
+    from pvcore.cli.fleets.terms import TimeTables
 
 app = typer.Typer()
 
@@ -55,14 +56,12 @@ class Source(Ahead):
         if self.metered and (self.paths or report_file):
             raise ValueError("--metered takes no weather and writes no --report; see --totals")
 
-    def powers(
-        self, entries: list["Entry"], tz: str | None, options: WeatherOptions, workers: Workers
-    ) -> Any:
+    def powers(self, entries: list["Entry"], tables: "TimeTables", workers: Workers) -> Any:
         from pvcore.cli.fleets import meters
 
         if self.folder.is_dir():
             return meters.from_own_files(entries, workers)
-        return meters.from_table(self.folder, self.metered_unit, entries, tz, options)
+        return meters.from_table(self.folder, self.metered_unit, entries, tables)
 
 
 @app.command("allocate")
@@ -86,6 +85,10 @@ def allocate(
     ],
     unit: Annotated[
         str | None, typer.Option(metavar="W|kW|MW|Wh|kWh|MWh", help="The demand's unit.")
+    ] = None,
+    label: Annotated[
+        Literal["start", "end"] | None,
+        typer.Option(help="What the stamps of the demand, and of a table of output, mark."),
     ] = None,
     scenarios: Annotated[int, typer.Option(min=1, help="How many to draw.")] = 500,
     ties: Annotated[
@@ -119,7 +122,7 @@ def allocate(
     """
     import warnings
 
-    from pvcore.cli.fleets.terms import read_demand, read_tariffs
+    from pvcore.cli.fleets.terms import TimeTables, read_demand, read_tariffs
 
     source.check(report_file)
     entries, left_out = source.entries(weather)
@@ -129,12 +132,12 @@ def allocate(
     if tariffs.capacity:  # INTERIM
         raise ValueError("the table limits its routes, which the solver cannot heed")
     zones = {x.site.tz if x.site.tz_given else None for x in entries}
-    zone = zones.pop() if len(zones) == 1 else None
-    needs = read_demand(demand, unit, tariffs.consumers, zone, weather)
+    timed = TimeTables(zones.pop() if len(zones) == 1 else None, label, weather)
+    needs = read_demand(demand, unit, tariffs.consumers, timed)
     share: Callable[..., pv.Allocation]
     if source.metered:
         fleet = pv.Fleet({x.name: pv.PlantModel(x.site) for x in entries}, n_jobs=workers.jobs)
-        powers = source.powers(entries, zone, weather, workers)
+        powers = source.powers(entries, timed, workers)
         share = partial(fleet.allocate, powers, period=source.period)
     else:
         forecast = source.forecast(entries, workers)
