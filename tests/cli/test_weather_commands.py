@@ -175,6 +175,39 @@ def test_evcc_and_emhass(cli):
     assert watts == dict(zip(hours.index, (x["value"] for x in rates), strict=True))
 
 
+def test_a_fleet_shares_its_requests(cli, open_meteo, tmp_path):
+    export("roof.csv", "2025-06-01", "2025-06-15")
+    (tmp_path / "plants.csv").write_text(
+        "name,lat,lon,tz,production,kwp,weather\n"
+        f"a,39.74,-105.18,{ZONE},roof.csv,,open-meteo\n"
+        f"b,39.76,-105.18,{ZONE},roof.csv,3.4,open-meteo\n"
+        f"new,39.9,-105.1,{ZONE},,5,open-meteo\n"
+    )
+    fit = ["fleet", "fit", "plants.csv", "-o", "models", "--jobs", 1]
+    assert list(table(cli(*fit))["status"]) == ["fitted", "fitted", "nameplate"]
+    assert set(table(cli(*fit))["status"]) == {"unchanged"}
+    outcome = cli("fleet", "predict", "plants.csv", "models", "--daily", "--days", 2, "--jobs", 1)
+    assert table(outcome)["mean_kwh"].gt(0).tolist() == [True, True]
+    assert [query["latitude"].count(",") + 1 for _, query, _ in open_meteo.requests] == [2, 3]
+    assert outcome.err.count("Open-Meteo.com") == 1
+
+    open_meteo.reset()
+    export("roof.csv", "2025-07-01", "2025-07-08")
+    outcome = cli("fleet", "audit", "plants.csv", "models", "--jobs", 1, "--report", "audit.html")
+    assert "1 of 3 plants could not be audited: plant 'new'" in outcome.err
+    assert len(open_meteo.requests) == 1
+    assert "Open-Meteo.com" in (tmp_path / "audit.html").read_text(encoding="utf-8")
+
+
+def test_the_report_opens_with_today_and_tomorrow(cli, tmp_path):
+    days = table(cli("predict", *ROOF, *FETCH, "--daily", "--report", "roof.html"))
+    page = (tmp_path / "roof.html").read_text(encoding="utf-8")
+    headlines = re.findall(r"<dt>(\w+).*?<dd>([\d.]+) kWh", page)[:2]
+    assert [name for name, _ in headlines] == ["Today", "Tomorrow"]
+    np.testing.assert_allclose([float(x) for _, x in headlines], days["mean_kwh"][:2], atol=0.06)
+    assert "Open-Meteo.com" in page
+
+
 @pytest.mark.parametrize(
     ("options", "cause"),
     [

@@ -23,15 +23,11 @@ class Need(NamedTuple):
     service: str
     start: "pd.Timestamp"
     end: "pd.Timestamp"
-
-    @classmethod
-    def of(cls, site: "pv.Site", service: str, power: "pd.Series") -> "Need":
-        times = power.dropna().index if power.notna().any() else power.index
-        return cls(site, service, times.min(), times.max())
+    fitting: bool  # if not, the weather must be of the kind that a model has seen
 
 
 def past_weather(
-    needs: Mapping[str, Need], notes: Callable[[str, str], None], fitting: bool
+    needs: Mapping[str, Need], notes: Callable[[str, str], None]
 ) -> dict[str, "pd.DataFrame"]:
     """Each plant's weather by its name; `notes` is given that name and a sentence.
 
@@ -43,16 +39,15 @@ def past_weather(
     def fetch(method: Callable[..., dict], names: list[str]) -> dict[str, "pd.DataFrame"]:
         if not names:
             return {}
-        sites, _, starts, ends = (
-            dict(zip(names, x, strict=True)) for x in zip(*map(needs.get, names), strict=True)
-        )
+        sites = {name: needs[name].site for name in names}
+        starts, ends = {x: needs[x].start for x in names}, {x: needs[x].end for x in names}
         with progress_bar("Fetching the weather") as progress:
             return method(sites, starts, ends, progress)
 
     found = fetch(service.past_forecasts, [x for x in needs if needs[x].service == FORECASTS])
     for name, weather in list(found.items()):
         days, all_days = weather["ghi"].count() / 24, len(weather) / 24
-        if fitting and days < min(ENOUGH_DAYS, all_days / 2):
+        if needs[name].fitting and days < min(ENOUGH_DAYS, all_days / 2):
             share = f"{days:,.0f} of the history's {counted(round(all_days), 'day')}"
             notes(name, f"Past forecasts cover {share}, so observed weather is used.")
             del found[name]

@@ -67,14 +67,16 @@ class Shown:
             emit_table(self.table(power), output, as_json)
 
     def table(self, power: "Forecast") -> "pd.DataFrame":
+        from pvcore.pv.forecast.days import days_of, still_to_come
+
         by_day = self.daily or any(unit == "kwh" for *_, unit in self._limits)
-        energy = _days(power) if self.daily else power.energy("D") if by_day else power
+        energy = days_of(power) if self.daily else power.energy("D") if by_day else power
         power = self._stepped(power)
         shown = energy if self.daily else power
         table = shown.to_frame(self.level)
         for level in self._levels:
             table[f"q{100 * level:g}"] = shown.quantile(level).to_numpy()
-        if self.daily and (rest := _still_to_come(power, energy)) is not None:
+        if self.daily and (rest := still_to_come(power, energy)) is not None:
             table["rest"] = rest
         table /= self._kilowatts
         amounts = list(table)
@@ -83,7 +85,8 @@ class Shown:
             chance = forecast.prob_below(amount) if side == "below" else forecast.prob_above(amount)
             name = f"prob_{'day_' * (forecast is not shown)}{side}_{amount:g}_{unit}"
             table[name] = chance.reindex(table.index, method="ffill")
-        table = _known_days(table) if self.daily else table
+        if self.daily and (table := _known_days(table)).index[0].hour > 1:
+            note(f"The first row is the rest of its day, from {table.index[0]:%H:%M}.")
         if unknown := table["mean"].isna().sum():
             note(f"{unknown:,} of the rows lack weather, and are left empty.")
         return with_units(table, self._symbol + "h" * self.daily, amounts).rename_axis("time")
@@ -115,30 +118,6 @@ def _levels(text: str) -> list[float]:
     except ValueError:
         pass
     raise ValueError(f"--quantiles takes levels between 0 and 1, such as 0.1,0.5,0.9, not {text!r}")
-
-
-def _days(power: "Forecast") -> "Forecast":
-    """Weather that begins after sunrise gives the rest of that day, labelled by its own start."""
-    days, starts = power.energy("D"), power.timeline.distinct[0].starts[power.has_weather]
-    if days.has_weather[0] or starts.empty or starts[0] >= days.timeline.ends[0]:
-        return days
-    rest = power.energy("D", since=starts[0])
-    if not rest.mean().iloc[0] > 0:
-        return days
-    note(f"The first row is the rest of its day, from {rest.index[0]:%H:%M}.")
-    return rest
-
-
-def _still_to_come(power: "Forecast", days: "Forecast") -> "pd.Series | None":
-    """Each day's expected kWh from now on, if the forecast has begun and has not ended."""
-    import pandas as pd
-
-    now, spans = pd.Timestamp.now("UTC").floor("min"), power.timeline.distinct[0]
-    if not spans.starts[0] <= now < spans.ends[-1]:
-        return None
-    today = power.energy("D", since=now).to_frame().iloc[0]
-    rest = days.mean().where(days.timeline.starts > now, 0)
-    return rest.mask((days.timeline.starts <= now) & (days.timeline.ends > now), today["mean"])
 
 
 def _known_days(days: "pd.DataFrame") -> "pd.DataFrame":

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import logging
 import math
 import sys
 from collections.abc import Iterator
@@ -21,6 +22,17 @@ _ROWS_ON_SCREEN = 200
 def note(text: str) -> None:
     with contextlib.suppress(OSError):  # nobody is reading the notes; the work goes on
         print(text, file=sys.stderr)
+
+
+@contextlib.contextmanager
+def unlogged() -> Iterator[None]:
+    """For a call whose warnings come back in its result too, and are noted from there."""
+    handler, logger = logging.NullHandler(), logging.getLogger("pvcore")
+    logger.addHandler(handler)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
 
 
 def protect_inputs(output: Path | None, *inputs: Path | None) -> None:

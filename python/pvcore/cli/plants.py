@@ -153,21 +153,18 @@ class Reader:
     service: str | None = None  # for weather that no file gives
     fitting: bool = True  # if not, the weather must be of the kind that a model has seen
     earlier: dict[str, Any] | None = None  # the production options of a model's fit
+    fetched: "pd.DataFrame | None" = None  # past weather, if a fleet has fetched it already
 
     @classmethod
     def of(cls, site: "pv.Site", options: WeatherOptions) -> "Reader":
         zone, label = options.weather_tz, options.weather_label
         return cls(site, options, options.columns(), zone, label, service=options.service)
 
-    def habits(self, production: ProductionOptions | None = None) -> "ReadingOptions":
+    def remembered(self, production: ProductionOptions) -> "ReadingOptions":
         """What a model keeps, so that later files are read as its own were."""
         from pvcore.pv.model.reading_options import ReadingOptions
 
-        given = {
-            name: x
-            for name, x in asdict(production or ProductionOptions()).items()
-            if x is not None
-        }
+        given = {name: x for name, x in asdict(production).items() if x is not None}
         return ReadingOptions(self.inputs or {}, self.zone, self.label, given)
 
     def ahead(self, paths: list[Path], days: int | None = None) -> "pd.DataFrame":
@@ -201,10 +198,12 @@ class Reader:
         self, paths: list[Path], options: ProductionOptions
     ) -> tuple["pd.DataFrame", "pd.Series"]:
         """The weather and the power."""
-        if self.service and (power := self.power_alone(paths, options)) is not None:
-            needs = {"": fetching.Need.of(self.site, self.service, power)}
-            weather = fetching.past_weather(needs, lambda _, text: self.notes(text), self.fitting)
-            return self.chosen(weather[""]), power
+        if self.service and (power := self._power_alone(paths, options)) is not None:
+            weather = self.fetched
+            if weather is None:
+                needs = {"": self.need(power)}
+                weather = fetching.past_weather(needs, lambda _, text: self.notes(text))[""]
+            return self._chosen(weather), power
         *exports, last = paths
         if not exports:
             both = self.production(paths, options, self.inputs)
@@ -221,7 +220,12 @@ class Reader:
             )
         return self._of_its_kind(weather), both["power"]
 
-    def power_alone(self, paths: list[Path], options: ProductionOptions) -> "pd.Series | None":
+    def need(self, power: "pd.Series") -> fetching.Need:
+        """What must be fetched to go with this power."""
+        times = power.dropna().index if power.notna().any() else power.index
+        return fetching.Need(self.site, str(self.service), times.min(), times.max(), self.fitting)
+
+    def _power_alone(self, paths: list[Path], options: ProductionOptions) -> "pd.Series | None":
         """The power, if its weather is to be fetched. Files take the place of a model's service."""
         if len(paths) > 1:
             try:
@@ -234,7 +238,7 @@ class Reader:
                 ) from None
         return self.production(paths, options, None)["power"]
 
-    def chosen(self, fetched: "pd.DataFrame") -> "pd.DataFrame":
+    def _chosen(self, fetched: "pd.DataFrame") -> "pd.DataFrame":
         """The columns of fetched weather that --inputs names."""
         if fetched["ghi"].isna().all():
             raise ValueError("there is no weather for the time of the production")
@@ -308,6 +312,8 @@ def with_units(table: "pd.DataFrame", unit: str, amounts: list[str]) -> "pd.Data
     return table.rename(columns={name: f"{name}_{unit.lower()}" for name in amounts})
 
 
-def write_report(page: str, path: Path) -> None:
-    files.write_text(page, path)
+def write_report(page: str, path: Path, credit: str | None = None) -> None:
+    from pvcore.report.page import credited
+
+    files.write_text(credited(page, credit) if credit else page, path)
     note(f"Wrote the report to {path}.")

@@ -1,6 +1,7 @@
 """The parts of a report, and the one HTML page that they make: no scripts, and nothing to fetch."""
 
 import base64
+import html
 import io
 import math
 from collections.abc import Sequence
@@ -60,6 +61,11 @@ def render(
     return template.render(
         title=title, subtitle=subtitle, headlines=headlines, sections=sections, verdict=verdict
     )
+
+
+def credited(page: str, credit: str) -> str:
+    """The page, with a credit for its data at its foot."""
+    return page.replace("</footer>", f" {html.escape(credit)}.</footer>")
 
 
 def place(latitude: float, longitude: float, zone: str) -> str:

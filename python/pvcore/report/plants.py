@@ -7,6 +7,7 @@ import pandas as pd
 from pvcore.pv.evaluation.amounts import Scale
 from pvcore.pv.evaluation.scoring import Backtest
 from pvcore.pv.evaluation.verdicts import period
+from pvcore.pv.forecast.days import days_of
 from pvcore.pv.forecast.forecast import Forecast
 from pvcore.pv.quality.findings import Finding
 from pvcore.pv.quality.history import power_on
@@ -57,19 +58,35 @@ def forecast_report(
 
 def outlook(forecast: Forecast) -> tuple[str, dict[str, str], list[Section]]:
     """The period, the headlines and the sections on a forecast of power."""
-    days = forecast.energy("D").to_frame()
+    days = days_of(forecast).to_frame()
     whole, spans = days.dropna(), forecast.timeline.distinct[0]
     total, highest = whole["mean"].sum(min_count=1), forecast.quantile(0.5).max()
-    headlines = {
+    headlines = _next_days(whole) | {
         "Expected energy": Scale.for_energy(total).text(total),
-        "Whole days": f"{len(whole):,}",
+        "Days": f"{len(whole):,}",
         "Highest median power": Scale.for_power(highest).text(highest),
     }
     sections = [Section("Power", charts=[charts.fan(forecast)])]
     if len(whole):
         tables = [_days_table(whole)] if len(whole) <= MOST_LISTED else []
         sections.append(Section("Energy", charts=[charts.daily_energy(days)], tables=tables))
+    if forecast.notes:
+        sections.append(Section("Notes", items=forecast.notes))
     return period(spans.starts[[0, -1]]), headlines, sections
+
+
+def _next_days(days: pd.DataFrame) -> dict[str, str]:
+    """Today's and tomorrow's energy, or else that of the forecast's first two days."""
+    today, headlines = pd.Timestamp.now(days.index.tz).date(), {}
+    ahead = days[days.index.date >= today]
+    for start, day in (ahead if len(ahead) else days).head(2).iterrows():
+        name = {0: "Today", 1: "Tomorrow"}.get((start.date() - today).days, "")
+        since = f" from {start:%H:%M}" if start.hour > 1 else ""
+        scale = Scale.for_energy(day["upper"])
+        likely = f"{scale.text(day['lower'])} to {scale.text(day['upper'])}"
+        label = f"{name} {start:%a %Y-%m-%d}{since}; 90 % within {likely}".strip()
+        headlines[label] = scale.text(day["mean"])
+    return headlines
 
 
 def backtest_report(result: Backtest, title: str = "Backtest") -> str:

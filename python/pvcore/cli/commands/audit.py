@@ -94,7 +94,8 @@ def audit(
     emit_audit(days, verdict(days), {"days": days}, output, as_json)
     if report_file:
         findings = pv.check(model.site, *history).findings
-        write_report(report.audit_report(days, findings, paths[0].stem), report_file)
+        page = report.audit_report(days, findings, paths[0].stem)
+        write_report(page, report_file, history[0].attrs.get("credit"))
 
 
 def _compared(

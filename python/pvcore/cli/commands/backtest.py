@@ -65,4 +65,5 @@ def backtest(
     if output:
         emit_table(with_units(result.predictions.drop(columns="end"), "kW", _POWERS), output)
     if report_file:
-        write_report(report.backtest_report(result, paths[0].stem), report_file)
+        page = report.backtest_report(result, paths[0].stem)
+        write_report(page, report_file, history[0].attrs.get("credit"))

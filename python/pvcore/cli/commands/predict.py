@@ -9,7 +9,7 @@ from pvcore import pv, report
 from pvcore.cli.fetching import FORECASTS
 from pvcore.cli.forecast_tables import Shown
 from pvcore.cli.options import AsJson, Output, Report, grouped
-from pvcore.cli.output import note, protect_inputs
+from pvcore.cli.output import note, protect_inputs, unlogged
 from pvcore.cli.plants import (
     Days,
     NameplateOptions,
@@ -70,7 +70,8 @@ def predict(
     else:
         raise ValueError(f"give a model file, or --lat, --lon, --kwp and --weather {FORECASTS}")
     ahead = reader.ahead(paths, days)
-    power = without_past_days(model.predict(ahead), ahead)
+    with unlogged():
+        power = without_past_days(model.predict(ahead), ahead)
     for text in power.notes:
         note(text)
     shown.emit(power, output, as_json)

@@ -4,10 +4,14 @@ import hashlib
 import re
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pvcore import files, pv
 from pvcore.cli.output import note
 from pvcore.cli.plants import ProductionOptions, WeatherOptions
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True)
@@ -19,6 +23,7 @@ class Entry:
     files: dict[str, Path]  # production, weather and forecast, as far as they are given
     production: ProductionOptions
     weather: WeatherOptions
+    fetched: "pd.DataFrame | None" = None  # weather from the service, for a worker
 
     def model_file(self, folder: Path) -> Path:
         """Safe on any system whatever the name; the digest keeps "a/b" and "A b" apart."""

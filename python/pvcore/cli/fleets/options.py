@@ -9,7 +9,7 @@ import typer
 
 from pvcore import pv
 from pvcore.cli.output import note, protect_inputs
-from pvcore.cli.plants import ProductionOptions, WeatherOptions
+from pvcore.cli.plants import Days, ProductionOptions, WeatherOptions
 
 if TYPE_CHECKING:
     from pvcore.cli.fleets.entries import Entry
@@ -48,6 +48,7 @@ class Ahead:
     without: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Leave this plant out.")
     ] = None
+    days: Days = None
 
     def entries(self, options: WeatherOptions) -> tuple[list["Entry"], list[str]]:
         """The plants to forecast, and the names of the others."""
@@ -77,6 +78,8 @@ class Ahead:
         from pvcore.pv.fleets.workers import failures_in_words
 
         weather = [path.absolute() for path in self.paths or []]
+        if not weather:
+            entries = jobs.with_forecasts(entries, self.folder, self.days)
         job = partial(jobs.predict_plant, folder=self.folder.absolute(), weather=weather)
         done = {
             x.name: x
@@ -86,4 +89,7 @@ class Ahead:
         if failures := {x.name: x.failure for x in outcomes if x.failure is not None}:
             hint = "; to do without a plant, give --without NAME" * (len(failures) < len(entries))
             raise ValueError(failures_in_words(failures) + hint)
-        return pv.FleetForecast({x.name: x.result for x in outcomes}, {})
+        forecast = pv.FleetForecast({x.name: x.result for x in outcomes}, {})
+        for text in forecast.notes:
+            note(text)
+        return forecast

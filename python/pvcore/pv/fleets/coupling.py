@@ -80,7 +80,7 @@ class Coupling:
 def _unit(values: np.ndarray) -> Floats:
     """With a mean square of 1."""
     values = values.astype(float)
-    return values / (np.sqrt(np.mean(values**2)) or 1)
+    return values / np.sqrt(np.mean(values**2)) if values.any() else values
 
 
 def _loadings(scores: np.ndarray, weights: np.ndarray) -> Floats:

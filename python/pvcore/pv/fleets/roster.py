@@ -98,7 +98,7 @@ def read_roster(
     columns = {
         key: column
         for key, words in (_NUMBERS | _TEXTS).items()
-        if (column := find_column(table, words))
+        if (column := find_column(table, words) or table.find(key))
     }
     if lacking := [key for key in _REQUIRED if key not in columns]:
         raise ValueError(f"{table.source} must have a column headed {lacking[0]!r}")

@@ -20,7 +20,7 @@ from pvcore.pv.model.alignment import AlignedWeather, align_weather
 from pvcore.pv.model.blend import Blend
 from pvcore.pv.model.folds import fit_on_folds
 from pvcore.pv.model.learners import Learners
-from pvcore.pv.model.nameplate import Nameplate, physical_columns
+from pvcore.pv.model.nameplate import Nameplate, physical_columns, without_history
 from pvcore.pv.model.plant import Plant
 from pvcore.pv.model.summary import summary_of
 from pvcore.pv.model.verification import verify
@@ -39,7 +39,6 @@ from pvcore.pv.stamps import HOUR, TICK, duration, ticks
 MOST_ERRORS = 30_000  # the latest, which bounds the size of a file
 BLOCK_ROWS = 20_000  # predicted at once
 
-NAMEPLATE_ALONE = "The forecast rests on the nameplate, and knows nothing of shade or dirt."
 SETTINGS = ("site", "label", "random_state", "n_jobs")
 
 
@@ -208,7 +207,7 @@ class PlantModel:
         kind
             "forecast" or "observed". By default, weather is a forecast if it lies in the future,
             has a column `issued`, or comes from `OpenMeteo` as one. A model that was fitted on
-            observed weather then adds a forecast's usual error, and its `notes` say so.
+            observed weather then adds a forecast's usual error, and says so in the same two ways.
 
         Returns
         -------
@@ -230,7 +229,9 @@ class PlantModel:
         forecast = Forecast(
             timeline, self._levels, quantiles, top, copula, self.seed_, "kW", flicker
         )
-        notes = [widened and kinds.WIDENED, not self.learners_ and NAMEPLATE_ALONE]
+        notes = [widened and kinds.WIDENED, not self.learners_ and without_history(self.site)]
+        if widened:
+            logging.getLogger("pvcore").warning(kinds.WIDENED)
         notes += [finding.message for finding in aligned.findings]
         forecast.notes = [text for text in [*notes, weather.attrs.get("credit")] if text]
         return forecast

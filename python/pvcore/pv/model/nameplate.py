@@ -129,6 +129,14 @@ def has_angles(site: Site) -> bool:
     return bool(site.arrays) or site.tilt == 0 or None not in (site.tilt, site.azimuth)
 
 
+def without_history(site: Site) -> str:
+    """What goes with a forecast that rests on the nameplate."""
+    usual = usual_physics(site)
+    guess = f" It takes the usual angles: tilt {usual.tilt:.0f}°, azimuth {usual.azimuth:.0f}°."
+    known = "The forecast rests on the nameplate, and knows nothing of shade or dirt."
+    return known if has_angles(site) else known + guess
+
+
 def physical_columns(weather: pd.DataFrame) -> list[str]:
     """Those of the weather's columns that physics uses."""
     names = intake.weather_table(weather).dropna(axis=1, how="all").columns

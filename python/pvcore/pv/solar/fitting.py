@@ -23,9 +23,10 @@ SPREADS |= {"opposite": 0.5}
 # The shares of the misfit that an inverter's limit, shade and a tracker must explain.
 CLIPPING_GAIN, SHADING_GAIN, TRACKING_GAIN = 0.03, 0.025, 0.2
 COVERS, DENSEST_COVER = (0.35, 0.5, 0.65), 0.8  # ground coverage ratios: those tried first; most
-# The share of the misfit that a second face must explain, set on simulated roofs: level ones
-# gained at most 0.095, public plants 0.04, and east-west roofs of 35° at least 0.18.
-TWO_FACES_GAIN = 0.12
+# The share of the misfit that a second face must explain, and the least tilt of two faces. Public
+# plants gained at most 0.04, and simulated east-west roofs of 35° at least 0.18. A level roof with
+# clearer glass than usual passed for two faces of up to 12°.
+TWO_FACES_GAIN, LEAST_PITCH = 0.12, 14
 EAST_WEST: dict[str, Any] = {"azimuth": 90.0, "opposite": 0.5}  # the first guess
 LEVEL = 18  # degrees; a plane that leans further towards the equator is no east-west roof
 
@@ -139,7 +140,9 @@ def _with_two_faces(misfit: _Misfit, fit: _Fit) -> _Fit:
         return fit
     start = replace(plane, **EAST_WEST, tilt=max(guess.tilt, 20.0 * ("tilt" in fit.free)))
     roof = misfit.minimise(start, [*fit.free, "opposite"])
-    return fit.unless(roof, TWO_FACES_GAIN) if 0.15 < roof.physics.opposite < 0.85 else fit
+    pitched = abs(roof.physics.tilt) >= LEAST_PITCH or "tilt" not in fit.free
+    shared = 0.15 < roof.physics.opposite < 0.85
+    return fit.unless(roof, TWO_FACES_GAIN) if pitched and shared else fit
 
 
 def _with_shade(misfit: _Misfit, fit: _Fit) -> _Fit:

@@ -57,15 +57,20 @@ def audit(
     for count, path in enumerate(outputs):
         protect_inputs(path, plants, *inputs, *outputs[:count])
     job = partial(_audit_plant, folder=folder.absolute(), level=level)
-    done = {x.name: x for x in jobs.run("Auditing", job, entries, workers.jobs, workers.scheduler)}
+    need, cluster = (
+        partial(jobs.need_to_audit, folder=folder.absolute()),
+        (workers.jobs, workers.scheduler),
+    )
+    done = {x.name: x for x in jobs.run_on_history("Auditing", job, entries, need, cluster)}
     failures = {x.name: why for x in entries if (why := done[x.name].failure) is not None}
     if audits := {x.name: done[x.name].result for x in entries if x.name not in failures}:
+        credit = next(filter(None, (x.attrs.get("credit") for x in audits.values())), None)
         days = joined(audits, failures)
         emit_audit(days, verdict(days), {"plants": pv.balance(days, "plant")}, output, as_json)
         if each:
             emit_table(in_kwh(days), each)
         if report_file:
-            write_report(report.audit_report(days, title=plants.stem), report_file)
+            write_report(report.audit_report(days, title=plants.stem), report_file, credit)
     if failures:
         count_failed = f"{len(failures):,} of {len(entries):,} plants could not be audited"
         raise ValueError(f"{count_failed}: {failures_in_words(failures)}")
@@ -76,4 +81,7 @@ def _audit_plant(entry: "Entry", threads: int, *, folder: Path, level: float) ->
 
     model, reader = jobs.saved_plant(entry, threads, folder)
     history = reader.history(jobs.history_files(entry), entry.production)
-    return pv.audit(model, *history, level)
+    days = pv.audit(model, *history, level)
+    if credit := history[0].attrs.get("credit"):
+        days.attrs["credit"] = credit
+    return days

@@ -1,6 +1,5 @@
 """pvcore fleet fit"""
 
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -27,13 +26,15 @@ def fit(
     """Learn every plant of a table.
 
     The table has the columns name, latitude, longitude and production, and may have weather,
-    forecast, tz, tilt, azimuth, capacity, and reading options such as unit. Files are found from
-    the table's folder. Each plant is saved as it finishes. Run it again to go on after an
+    forecast, tz, tilt, azimuth, capacity, kwp, and reading options such as unit. A plant with a kwp
+    needs no production. Files are found from the table's folder.
+    Each plant is saved as it finishes. Run it again to go on after an
     interruption, or to refit the plants whose files or settings have changed.
 
     \b
     Examples:
       pvcore fleet fit plants.csv -o models
+      pvcore fleet fit plants.csv -o models --weather open-meteo
       pvcore fleet fit plants.csv -o /mnt/fleet/models --scheduler tcp://scheduler:8786
     """
     import pandas as pd
@@ -44,8 +45,9 @@ def fit(
 
     entries = read_entries(plants, production, weather)
     folder.mkdir(parents=True, exist_ok=True)
-    job, rows, failures = partial(jobs.fit_plant, folder=folder.absolute()), {}, {}
-    for name, fitted, failure in jobs.run("Fitting", job, entries, workers.jobs, workers.scheduler):
+    outcomes = jobs.fit_plants(entries, folder.absolute(), (workers.jobs, workers.scheduler))
+    rows, failures = {}, {}
+    for name, fitted, failure in outcomes:
         if failure is not None:
             failures[name], fitted = failure, jobs.Fitted("failed", float("nan"), [failure])
         rows[name] = fitted.status, float(f"{fitted.size:.4g}")

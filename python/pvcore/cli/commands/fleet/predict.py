@@ -44,7 +44,7 @@ def predict(
     entries, left_out = ahead.entries(weather)
     ahead.protect(entries, [output, each, report_file])
     forecast = ahead.forecast(entries, workers)
-    emit_table(shown.table(forecast.total), output, as_json)
+    shown.emit(forecast.total, output, as_json)
     if each:
         tables = {name: shown.table(x).reset_index() for name, x in forecast.items()}
         table = pd.concat(tables, names=["plant"]).droplevel(1)
