@@ -43,7 +43,8 @@ def emit_audit(
         emit_json({"verdict": verdict, "books": books} | shown, output)
     else:
         emit_table(in_kwh(next(iter(tables.values()))), output)
-    note(verdict)
+    for text in [*days.attrs.get("notes", []), verdict]:
+        note(text)
     for at, (name, kwh) in enumerate(lines.items()):
         note(f"{' =+'[min(at, 2)]} {name:<32}{unit.text(kwh):>14}")
     if len(runs):

@@ -57,6 +57,8 @@ def audit_report(
             chart = charts.daily_energy(days.rename(columns={"expected": "median"}))
             sections.append(Section("Energy", charts=[chart]))
     sections += [_losses(days), *faults(findings)]
+    if findings is None and (notes := days.attrs.get("notes")):
+        sections.append(Section("The data's faults", items=notes))
     return render(title, f"{where} · {period(dates)}", _headlines(days), sections, verdict)
 
 

@@ -113,3 +113,10 @@ def test_drops_in_plain_noise(count):
     assert not find_drops(noise, width, 0.025).drop.any()
     truth[100:160], truth[250:280] = 0.1, 0.3
     assert np.abs(find_drops(noise - truth, width, 0.025).drop - truth).sum() < 0.2 * truth.sum()
+
+
+def test_flat_output_that_the_weather_cannot_feed_is_a_stuck_meter(model):
+    weather, hours = WEATHER[SUMMER].copy(), slice("2013-07-10 09:00", "2013-07-10 15:00")
+    weather.loc[hours, "ghi"] *= 0.15
+    day = pv.audit(model, weather, changed(hours, lambda x: 1.5)).loc["2013-07-10"]
+    assert day["unjudged"] == day["expected"]

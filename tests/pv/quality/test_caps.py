@@ -39,3 +39,8 @@ def test_the_capped_rows_are_found_at_any_step(step):
 def test_a_trackers_clear_day_is_no_cap(data):
     table = pd.read_csv(data / "more-plants/garnacha.csv", index_col=0, parse_dates=True)
     assert "cap" not in set(pv.check(pv.Site(41.6, -5.9), table, table).to_frame()["kind"])
+
+
+def test_a_backtest_does_not_score_capped_rows():
+    power = POWER.mask(DAY >= 80, POWER.clip(upper=3))
+    assert pv.backtest(pv.PlantModel(SITE), WEATHER, power, folds=1).scores["bias"] < 0.15

@@ -27,10 +27,16 @@ from pvcore.pv.solar.snow import snow_may_lie
 WRONG_UNIT = 30  # times the expected energy
 AWAKE = 0.02  # of the plant's top; where less is expected, an inverter may sleep
 MOSTLY = 0.8  # of a dead spell's energy: if snow could lie for that long, it was snow
-COUNTER_GAP = 0.03  # by which a counter must differ from flat power to overrule it
+COUNTER_GAP = 0.03  # by which a counter must exceed flat power to overrule it
 OVERCAST = 2 / 3  # of a clear day's energy
 SNOW_DAYS = 3  # from a snowfall, on which it may cover a part of the plant
 SECOND_OPINION = 2  # times its own probability, so that it adds few false alarms
+UNFED = 1.2  # times the most that the weather allows
+RETOLD = (
+    "outage",
+    "snow",
+    "negative",
+)  # findings that the books tell better, or that do not matter
 SEASON = 91  # days
 LEAST_BIAS = 0.025  # of a model's level in a year that it has not seen
 
@@ -65,7 +71,7 @@ def audit_plant(
     telling &= ~(snowy & (actual < 0.7 * expected))
     yields = find_drops(
         np.where(telling, ratio(actual + off + covered + held, expected), np.nan),
-        ratio(deviation, expected) * (1 + snowy),
+        ratio(deviation, expected) * (1 + snowy / 2),
         _bias(energy),
     )
     held = (held + (yields.healthy - 1) * (held + rows.capped_energy) * (held > 0)).clip(0)
@@ -95,6 +101,7 @@ def audit_plant(
     days.insert(5, "lower", lower)
     days.insert(6, "upper", upper)
     days.attrs["site"] = model.site.latitude, model.site.longitude
+    days.attrs["notes"] = rows.notes
     return days.iloc[known[0] : known[-1] + 1]
 
 
@@ -123,6 +130,7 @@ class _Rows:
     frost: np.ndarray  # whether it is cold enough for snow to lie
     thawed: np.ndarray  # no output, for longer than snow would have lain in such warmth
     clear: np.ndarray  # under a clear sky
+    notes: list[str]  # on what was moved or left out
 
     @classmethod
     def of(
@@ -140,17 +148,14 @@ class _Rows:
         top = max(peak_of(mean), peak_of(measured))
         capped = find_caps(measured, mean, top, history.step)[rows]
         measured = measured[rows]
-        if capped.any() and isinstance(power, pd.DataFrame) and {"power", "energy"} <= set(power):
-            spans = forecast.timeline.distinct[0]
-            counted = power_on(model.site, power["energy"], model.label, spans).to_numpy()
-            if np.nansum(np.abs(counted - measured)[capped]) > COUNTER_GAP * measured[capped].sum():
-                measured, capped = np.where(capped, counted, measured), np.zeros_like(capped)
+        if capped.any():
+            measured, capped = _unless_stuck(forecast, measured, capped, power, model.label)
         days = periods_of(forecast.timeline, "D")
         thawed = np.isnan(history.power.to_numpy())[rows]
         clear = model.plant_.clear_physics.power(sky_over({}, history.sun))[rows]
-        return cls(
-            forecast, days, mean[rows], measured, capped, _frost(history)[rows], thawed, clear
-        )
+        frost = _frost(history)[rows]
+        notes = [x.message for x in history.findings if x.kind not in RETOLD]
+        return cls(forecast, days, mean[rows], measured, capped, frost, thawed, clear, notes)
 
     def share_of(self, rows: np.ndarray) -> np.ndarray:
         """Of each day's expected energy, among the rows that were measured."""
@@ -199,6 +204,26 @@ class _Rows:
             over = quantiles - self.measured[self.capped, None]
             excess[self.capped] = over.clip(0).sum(axis=1) / (over > 0).sum(axis=1).clip(1)
         return self.days.hours @ np.nan_to_num(excess)
+
+
+def _unless_stuck(
+    forecast: Forecast,
+    measured: np.ndarray,
+    capped: np.ndarray,
+    power: pd.Series | pd.DataFrame,
+    label: str,
+) -> tuple[np.ndarray, np.ndarray]:
+    """`measured` and `capped`, without the flat output that a counter or the weather belies."""
+    timeline = forecast.timeline
+    if isinstance(power, pd.DataFrame) and {"power", "energy"} <= set(power):
+        counted = power_on(timeline.site, power["energy"], label, timeline.distinct[0]).to_numpy()
+        if np.nansum((counted - measured)[capped]) > COUNTER_GAP * measured[capped].sum():
+            return np.where(capped, counted, measured), np.zeros_like(capped)
+    firsts, stops = runs(capped)
+    unfed = np.append(0, np.cumsum(measured > UNFED * forecast.quantile(0.99).to_numpy()))
+    belied = unfed[stops] - unfed[firsts] > (stops - firsts) / 3
+    stuck = within(firsts[belied], stops[belied], len(capped))
+    return np.where(stuck, np.nan, measured), capped & ~stuck
 
 
 def _frost(history: History) -> np.ndarray:

@@ -9,8 +9,10 @@ from pvcore._progress import Progress
 from pvcore.learn.settings import check_count
 from pvcore.pv.evaluation.scoring import Backtest
 from pvcore.pv.model.model import PlantModel
+from pvcore.pv.quality.caps import find_caps
 from pvcore.pv.quality.checking import all_findings
 from pvcore.pv.quality.history import History, prepare_history
+from pvcore.pv.quality.values import peak_of
 from pvcore.pv.site import Site
 
 FIRST_FIT = (14, 365)  # days: half of the history, within these bounds
@@ -32,12 +34,15 @@ def backtest(
     check_count(folds, "folds")
     history = prepare_history(model.site, weather, power, model.label)
     learner = PlantModel(**{**model.get_params(), "label": "start"})
-    parts = []
+    parts, actual, top = [], history.power.copy(), peak_of(history.power.to_numpy())
     for first, stop in pairwise(_cuts(model.site, history, folds, start)):
         learner.fit(history.weather.iloc[:first], history.power.iloc[:first])
         ahead = history.weather.iloc[first:stop][history.has_weather[first:stop]]
         physics = learner.predict_physics(ahead).to_numpy()
-        parts.append(Backtest.of(learner.predict(ahead), history.power, physics))
+        # A forecast is of what the plant can give, so capped rows are no test of it.
+        capped = find_caps(actual[ahead.index].to_numpy(), physics, top, history.step)
+        actual[ahead.index[capped]] = np.nan
+        parts.append(Backtest.of(learner.predict(ahead), actual, physics))
         if progress:
             progress(len(parts), folds)
     return Backtest(

@@ -21,7 +21,7 @@ MEASURED = 0.9  # of a day's expected energy, for the day to be judged
 
 @dataclass(frozen=True, repr=False)
 class Backtest:
-    """Forecasts beside what happened. Scores are over daylight rows, with outages left out.
+    """Forecasts beside what happened. Scores are over daylight rows, without outages and caps.
 
     `predictions` has, in kW: actual, mean, lower, median and upper (5, 50 and 95 %), persistence
     and physics; then the row's `end`, and whether it is `scored`. `quantiles` has the levels 0.05

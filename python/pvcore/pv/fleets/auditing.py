@@ -43,6 +43,7 @@ def audit(
         "drop" (lasting) or "dip" (brief). Over a run of such days, `lost_lower` and `lost_upper`
         add up to the 90 % interval of its loss. What is left of `expected` is `scatter`. A day
         with a gap has NaN for these, is never flagged, and its expected energy is `unjudged`.
+        `attrs["notes"]` says which rows of the data were moved or left out.
 
     See Also
     --------
@@ -73,7 +74,11 @@ def joined(audits: Mapping[Any, pd.DataFrame], failures: Mapping[Any, str]) -> p
     table = pd.concat(tables)
     names = pd.Index(list(audits), name="plant", tupleize_cols=False)
     table.index = pd.MultiIndex.from_arrays([names.repeat(list(map(len, tables))), table.index])
-    table.attrs = {"zones": zones, "left_out": {str(name): why for name, why in failures.items()}}
+    table.attrs = {
+        "zones": zones,
+        "notes": [f"{name}: {x}" for name, days in audits.items() for x in days.attrs["notes"]],
+        "left_out": {str(name): why for name, why in failures.items()},
+    }
     return table
 
 
