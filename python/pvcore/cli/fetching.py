@@ -23,7 +23,7 @@ class Need(NamedTuple):
     service: str
     start: "pd.Timestamp"
     end: "pd.Timestamp"
-    fitting: bool  # if not, the weather must be of the kind that a model has seen
+    fitting: bool  # only then may observed weather stand in for past forecasts
 
 
 def past_weather(

@@ -1,5 +1,6 @@
 """pvcore backtest"""
 
+from dataclasses import replace
 from typing import Annotated
 
 import typer
@@ -52,7 +53,7 @@ def backtest(
     protect_inputs(output, *paths)
     protect_inputs(report_file, output, *paths)
     site = place.site()
-    history = Reader.of(site, weather).history(paths, production)
+    history = replace(Reader.of(site, weather), fitting=False).history(paths, production)
     with progress_bar("Backtesting") as progress:
         result = pv.backtest(pv.PlantModel(site), *history, folds, start, progress)
     by_season = with_units(result.by_season, "kW", _ERRORS)

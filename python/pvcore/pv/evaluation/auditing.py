@@ -142,7 +142,7 @@ class _Rows:
             raise ValueError("no row has both weather and power")
         on_time = copy.copy(model)  # the history's stamps are put right already
         on_time.timing_ = replace(model.timing_, label="start", weather_shifts=())
-        forecast = on_time.predict(history.weather[rows])
+        forecast = on_time.predict(history.weather[rows], kind=model.kind_)
         mean = np.zeros(len(rows))
         mean[rows] = np.nan_to_num(forecast.mean().to_numpy())
         top = max(peak_of(mean), peak_of(measured))
