@@ -64,7 +64,7 @@ class Export:
         is_rate = self.kind in ("power", "changes")
         self.unit = self.pick(["W", "kW", "MW"] if is_rate else ["Wh", "kWh", "kWh", "MWh", "Ws"])
         self.unit_place = self.pick(["()"] * 14 + ["[]", "[]", "_", "_", "row", "row", "cell"])
-        if rng.random() < 0.03:
+        if rng.random() < 0.015:
             self.unit_place = None
         self.label = "date" if plant.daily else self.pick(["time", "time", "end", "start"])
         self.label = "time" if self.kind == "changes" else self.label
@@ -143,7 +143,7 @@ class Export:
             return pd.DataFrame(dict(columns), times)
 
         if self.layout == "files":
-            prefix = self.pick(["", "", "", "roof"])
+            prefix = self.pick([""] * 7 + ["roof"])
             self.truth["add_files"] = True
             found = {
                 prefix + x[-1:] if prefix else x: table(self.output(y)) for x, y in devices.items()
@@ -152,7 +152,7 @@ class Export:
             parts = [table((words["inverter"], x), self.output(y)) for x, y in with_total.items()]
             found = {"export": pd.concat(parts).sort_index(kind="stable")}
         elif self.layout == "columns":
-            if self.rng.random() < 0.7:
+            if self.rng.random() < 0.85:
                 with_total = devices | {"Total": total}
             found = {"export": table(*(self.output(y, f"{x} ") for x, y in with_total.items()))}
             self.truth["column"] = list(found["export"])[: len(devices)]
@@ -175,7 +175,7 @@ class Export:
         self.date = words["date"] if is_local else "%Y-%m-%d"
         self.two_columns = is_local and self.label == "time" and self.rng.random() < 0.3
         self.encoding = self.pick(["utf-8", "utf-8", "utf-8-sig", "utf-16"])
-        if words["time"] == "Время" and self.rng.random() < 0.2:
+        if words["time"] == "Время" and self.rng.random() < 0.1:
             self.encoding = self.truth["encoding"] = "cp1251"
         self.truth |= {"unit": self.unit, "counter": self.kind in COUNTERS}
         self.truth |= {"decimal": words["mark"], "day_first": not self.date.startswith("%m")}

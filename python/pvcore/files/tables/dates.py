@@ -65,6 +65,7 @@ _MICROSECONDS = 10**6
 _NO_OFFSET = 10**9
 _NO_DAY = -(10**6)
 _HALF_YEAR = 183
+_MANY_TIMES = 6  # of day
 
 
 class AmbiguousDatesError(ValueError):
@@ -120,7 +121,7 @@ def _from_seconds(seconds: np.ndarray) -> pd.DatetimeIndex:
 
 def _read_halves(cells: pa.Array, order: str | None) -> tuple[np.ndarray, str | None]:
     days, clocks = _cut(cells)
-    day = _read_days(days, order)[days.indices.to_numpy()]
+    day = _read_days(days, order, len(clocks.dictionary) >= _MANY_TIMES)[days.indices.to_numpy()]
     clock, offset = np.array(_each(clocks, _clock), np.int64).reshape(-1, 2).T
     offsets, lengths = set(offset) - {_NO_OFFSET}, (-offset - clock // _MICROSECONDS) % 86400
     if len(offsets) > 1 and max(offsets) <= 0 and (len(offsets) > 3 or (lengths <= 3600).all()):
@@ -157,7 +158,7 @@ def _each(halves: pa.DictionaryArray, read: Callable[[str], T]) -> list[T]:
     return values
 
 
-def _read_days(days: pa.DictionaryArray, order: str | None) -> np.ndarray:
+def _read_days(days: pa.DictionaryArray, order: str | None, within_days: bool) -> np.ndarray:
     readings, failures = {}, []
     for each in [order] if order else ["dmy", "mdy"]:
         try:
@@ -174,13 +175,20 @@ def _read_days(days: pa.DictionaryArray, order: str | None) -> np.ndarray:
             readings["ymd"] = year_first
     if not readings:
         raise max(failures, key=lambda failure: failure.row)
-    first, *others = readings.values()
+    # A log of the hours runs from one day into the next, and not from month to month.
+    running = [x for x in readings.values() if _are_running_days(x)] if within_days else []
+    first, *others = running or readings.values()
     if any(other != first for other in others):
         raise AmbiguousDatesError(
             f"dates such as {days[0].as_py()!r} may be read in several orders; say whether the "
             "day comes before the month with --day-first or --month-first (day_first= in Python)"
         )
     return np.array(first, np.int64)
+
+
+def _are_running_days(days: list[int]) -> bool:
+    distinct = set(days) - {_NO_DAY}
+    return len(distinct) >= 3 and max(distinct) - min(distinct) < len(distinct)
 
 
 def _year_first(days: pa.DictionaryArray) -> list[int]:

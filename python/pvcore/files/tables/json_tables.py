@@ -131,7 +131,7 @@ class _Walk:
         if not (isinstance(names, list) and len(names) == width):
             names = ["time", "value"] if width == 2 else [f"column {i + 1}" for i in range(width)]
         columns = dict(zip(map(str, names), map(list, zip(*items, strict=True)), strict=True))
-        index = parent.get("index")
+        index: Any = parent.get("index")
         return {"index": index} | columns if _is_column(index, len(items)) else columns
 
     def _of_records(self, records: list[dict[str, Any]], depth: int) -> dict[str, list[Any]]:
@@ -139,7 +139,7 @@ class _Walk:
             raise _too_deep(self.name)
         keys = dict.fromkeys(key for record in records for key in record)
         check_size(self.name, rows=len(keys) * len(records))
-        columns = {}
+        columns: dict[str, list[Any]] = {}
         for key in keys:
             cells = [record.get(key) for record in records]
             types = set(map(type, cells))

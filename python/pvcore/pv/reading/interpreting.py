@@ -72,6 +72,8 @@ def _of_quantities(series: dict[str, DatedTable], options: ReadOptions) -> Conte
     if options.columns is None:
         alone = list(series) if len(series) == 1 and not inputs else []
         names = [each.name for each in likely] or [x for x in alone if choice.may_be(headings[0])]
+    if not names and options.columns is None and any(x.is_garbled for x in headings):
+        raise _unreadable(source, list(series))
     if not names and not options.weather_only and (rest or not inputs):
         lacking = f"no rows of {rest[0]!r}" if rest else "no series that is plainly the production"
         raise (ValueError if rest else NothingToReadError)(
@@ -209,7 +211,8 @@ def _of_device(table: DatedTable, options: ReadOptions, may_be_empty: bool = Fal
         phrases.insert(0, " plus ".join(map(str, outputs)))
     if not columns and options.weather_only:
         raise weather.none_found(rows.table.source, rows.headings, options)
-    if not columns and not may_be_empty:
+    unread = any(x.is_garbled and x.electric for x in rows.headings) and options.columns is None
+    if (not columns or (unread and not outputs)) and not may_be_empty:
         raise _nothing_plain(rows)
     left_out = [
         x for x in rows.table.names if x not in read and rows.table.kind(x) is not Kind.EMPTY
@@ -230,15 +233,19 @@ def _nothing_plain(rows: Rows) -> NothingToReadError:
         return NothingToReadError(f"{rows.table.source} has no numbers beside its times")
     names = listed(each.name for each in rows.headings)
     if any(each.is_garbled for each in rows.headings):
-        return NothingToReadError(
-            f"{rows.table.source} has headings that cannot be read ({names}); name its code page "
-            "with --encoding (encoding= in Python), such as cp1251, gbk or shift_jis"
-        )
+        return _unreadable(rows.table.source, [each.name for each in rows.headings])
     unit = "" if all(each.unit for each in rows.headings) else " and --unit"
     return NothingToReadError(
         f"{rows.table.source} has no column that is plainly production or weather, among {names}; "
         f"name the production with --column{unit}, or several columns to add, or the weather with "
         "--inputs (column=, unit= and inputs= in Python)"
+    )
+
+
+def _unreadable(source: str, names: list[str]) -> NothingToReadError:
+    return NothingToReadError(
+        f"{source} has names that cannot be read ({listed(names)}); give its code page with "
+        "--encoding (encoding= in Python), such as cp1251, gbk or shift_jis"
     )
 
 

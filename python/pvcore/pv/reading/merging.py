@@ -151,8 +151,14 @@ def _name(content: Content) -> str:
 
 
 def _overlap(one: Content, other: Content, name: str) -> bool:
-    old, new = (each.frame[name].dropna().index for each in (one, other))
-    return bool(len(old) and len(new) and min(old[-1], new[-1]) > max(old[0], new[0]))
+    """Whether both cover the same times, other than as the same data in two formats."""
+    old, new = (each.frame[name].dropna() for each in (one, other))
+    if not len(old) or not len(new):
+        return False
+    start, end = max(old.index[0], new.index[0]), min(old.index[-1], new.index[-1])
+    old, new = old[start:end], new[start:end]
+    is_copy = old.index.equals(new.index) and np.allclose(old, new, 1e-6)
+    return start < end and not (is_copy and (name != "power" or one.outputs == other.outputs))
 
 
 def _by_name(outputs: list[Content]) -> dict[str, pd.DataFrame]:

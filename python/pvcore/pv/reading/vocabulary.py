@@ -87,7 +87,10 @@ DEVICE_READING = _any_of(
     "<string> inverter batter <soc> <status> <fan> insulation efficien <pr> <load> consum <grid>",
 )
 MONEY = _any_of("revenue income earning saving <price <cost <co_2> <trees> erlos vergutung")
-LIFETIME = _any_of("<tot gesamt cumul kumul acumul lifetime counter zahler meter teller compteur")
+LIFETIME = _any_of(
+    "<tot gesamt cumul kumul acumul lifetime counter zahler meter teller compteur",
+    "calkowit laczn 累计 累積 累計",
+)
 TODAY = _any_of("today daily <day> heute tages vandaag <dag <jour <hoy> diari oggi giorn hoje dzi")
 
 # Long tables, with a row for each device or quantity

@@ -46,7 +46,7 @@ def wanted(
     """The columns to read, apart from the production `taken`, by their names in the result."""
     free = [each for each in headings if each not in taken]
     if service:
-        known, rest = {each.slug: each for each in free}, {}
+        known, rest = {each.slug: each for each in free}, dict[str, Heading]()
     else:
         of_a_device = bool(taken) or any(map(_is_of_a_device, free))
         known, rest = _identify(free, of_a_device)

@@ -155,6 +155,9 @@ class _Counter:
         steps = max((self.times[end] - self.times[start]) / self.step, 1)
         return -self.jitter <= self.values[end] - self.values[start] <= rate * steps
 
+    def _outruns(self, start: int, end: int, rate: float) -> bool:
+        return self.values[end] > self.values[start] and not self._follows(start, end, rate)
+
     def _recovery(self, fall: int) -> int | None:
         """The row at which the counter carries on where it was, if it does."""
         before, values, times = fall - 1, self.values, self.times
@@ -168,7 +171,9 @@ class _Counter:
                 soon = times[back] - times[before] <= _GLITCH + 2 * self.step
                 in_place = values[back] - values[before] <= fastest < values[before] / 3
                 if leapt or in_place or (soon and was_running):
-                    return back
+                    # The first reading after zeros may be a mean of these and the true ones.
+                    is_halfway = values[back - 1] <= 0 and back + 1 < len(values)
+                    return back + int(is_halfway and self._outruns(back, back + 1, fastest))
         # A sum over inverters runs on at a lower level while one of them is silent.
         for back in leaps:
             if self._follows(before, back, most) and values[fall:back].min() > most:
@@ -191,7 +196,7 @@ class _Counter:
                 continue
             if values[back] <= 0 and self._recovery(back):
                 break  # the zeros are the glitch
-            if values[back] < values[leap:back].max():
+            if values[back] < (values[before] + values[leap:back].max()) / 2 + fastest:
                 return leap, back
         top = leap
         for following in _next(self._leaps, leap, 2):

@@ -65,8 +65,8 @@ def total_among(frames: Mapping[str, pd.DataFrame]) -> str | None:
         return None
     numbered = len({re.sub(r"\d+", "", name) for name in frames}) == 1 and not largest.isdigit()
     tolerance = _NAMED_TOTAL if named else _NUMBERED_TOTAL if numbered else _UNNAMED_TOTAL
-    apart = (powers[largest] - others).abs()
-    return largest if apart.sum() < tolerance * others[apart.notna()].abs().sum() else None
+    apart = ((powers[largest] - others).abs() / others)[others > 0.1 * others.max()]
+    return largest if apart.quantile(0.7) < tolerance else None
 
 
 def step_of(frame: pd.DataFrame) -> pd.Timedelta | None:

@@ -118,6 +118,11 @@ def _renewables_ninja(table: Table) -> tuple[Service, Codes] | None:
     return Service("Renewables.ninja", "UTC", "start"), _NINJA
 
 
+def _bright_sky(table: Table) -> tuple[Service, Codes] | None:
+    is_own = all(map(table.find, ["source_id", "solar", "sunshine", "timestamp"]))
+    return (Service("Bright Sky", label="end"), _BRIGHT_SKY) if is_own else None
+
+
 def _logger(table: Table) -> tuple[Service, Codes] | None:
     """Loggers that stamp a row when its interval is over, on a clock of their own."""
     if table.preamble and table.preamble[0][:1] == ["TOA5"]:
@@ -146,7 +151,8 @@ def _offset(hours: str) -> datetime.tzinfo:
 
 
 _KNOWN: list[Callable[[Table], tuple[Service, Codes] | None]] = [
-    *(_nsrdb, _tmy3, _pvgis, _nasa_power, _cams, _knmi, _dwd, _renewables_ninja, _logger)
+    *(_nsrdb, _tmy3, _pvgis, _nasa_power, _cams, _knmi, _dwd, _renewables_ninja, _bright_sky),
+    _logger,
 ]
 _NSRDB = dict.fromkeys(["Year", "Month", "Day", "Hour", "Minute", "GHI", "DNI", "DHI"], "")
 _NSRDB |= {"Temperature": "temp_air", "Wind Speed": "", "Relative Humidity": ""}
@@ -174,3 +180,5 @@ _DWD |= dict.fromkeys(["FD_LBERG", "FD_STRAHL", "DS_10"], "dhi (J/cm2)")
 _NINJA = {"time": "", "electricity": "electricity (kW)", "temperature": "temp_air"}
 _NINJA |= {"irradiance_direct": "poa_direct (kW/m2)"}
 _NINJA |= {"irradiance_diffuse": "poa_sky_diffuse (kW/m2)"}
+_BRIGHT_SKY = {"timestamp": "", "solar": "ghi (kWh/m2)", "temperature": "temp_air"}
+_BRIGHT_SKY |= {"wind_speed": "wind_speed (km/h)", "relative_humidity": "", "cloud_cover": ""}

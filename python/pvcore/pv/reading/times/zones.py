@@ -26,7 +26,7 @@ def fixed(hours: float) -> datetime.tzinfo:
     return datetime.timezone(datetime.timedelta(hours=hours))
 
 
-def standard_time(zone: Zone) -> datetime.tzinfo:
+def standard_time(zone: Zone) -> datetime.timezone:
     """The zone's clock without summer time."""
     seasons = [pd.Timestamp(day, tz=zone).utcoffset() for day in ("2025-01-15", "2025-07-15")]
     return datetime.timezone(min(seasons))
