@@ -27,6 +27,13 @@ Encoding = Annotated[
     str | None,
     typer.Option(metavar="NAME", help="Of text that is not Unicode. [default: cp1252]"),
 ]
+Units = Annotated[
+    str | None,
+    typer.Option(metavar="LIST", help="Of weather that states none: 'ghi=kW/m2,temp_air=F'."),
+]
+Location = Annotated[
+    str | None, typer.Option(metavar="ID", help="The station, in a weather file with several.")
+]
 Report = Annotated[
     Path | None, typer.Option("--report", help="Also write a report to this .html file.")
 ]
@@ -34,6 +41,12 @@ Report = Annotated[
 
 def option(metavar: str, text: str, *names: str) -> Any:
     return typer.Option(*names, metavar=metavar, help=text)
+
+
+def pairs(text: str | None) -> dict[str, str]:
+    """From "a=x,b" to {"a": "x", "b": "b"}."""
+    parts = (item.partition("=") for item in text.split(",")) if text is not None else []
+    return {name.strip(): (value or name).strip() for name, _, value in parts}
 
 
 def grouped(command: Callable[..., None]) -> Callable[..., None]:

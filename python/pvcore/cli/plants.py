@@ -11,7 +11,7 @@ import typer
 import pvcore
 from pvcore import files, pv
 from pvcore.cli import fetching
-from pvcore.cli.options import DayFirst, Decimal, Encoding, Sheet, option
+from pvcore.cli.options import DayFirst, Decimal, Encoding, Location, Sheet, Units, option, pairs
 from pvcore.cli.output import note
 
 if TYPE_CHECKING:
@@ -89,6 +89,9 @@ class ProductionOptions:
     counter: Annotated[bool | None, typer.Option(help="Whether it is a running total.")] = None
     label: Annotated[str | None, option("start|end|instant", "What its stamps mark.")] = None
     time: Annotated[str | None, option("NAME", "The column of its stamps.")] = None
+    add_files: Annotated[
+        bool | None, typer.Option("--add-files", help="Add up files of different inverters.")
+    ] = None
     production_tz: Annotated[str | None, option("ZONE", "Its zone, if not the site's.")] = None
 
 
@@ -114,6 +117,8 @@ class WeatherOptions:
     weather_tz: Annotated[str | None, option("ZONE", "The weather's zone, if not the site's.")] = (
         None
     )
+    units: Units = None
+    location: Location = None
     decimal: Decimal = None
     day_first: DayFirst = None
     sheet: Sheet = None
@@ -134,10 +139,7 @@ class WeatherOptions:
 
     def columns(self) -> dict[str, str] | None:
         """Each input's name, and that of its column."""
-        if self.inputs is None:
-            return None
-        pairs = (item.partition("=") for item in self.inputs.split(","))
-        return {name.strip(): (column or name).strip() for name, _, column in pairs}
+        return None if self.inputs is None else pairs(self.inputs)
 
 
 @dataclass(frozen=True)
@@ -165,7 +167,8 @@ class Reader:
         from pvcore.pv.model.reading_options import ReadingOptions
 
         given = {name: x for name, x in asdict(production).items() if x is not None}
-        return ReadingOptions(self.inputs or {}, self.zone, self.label, given)
+        units, location = self.options.units, self.options.location
+        return ReadingOptions(self.inputs or {}, self.zone, self.label, given, units, location)
 
     def ahead(self, paths: list[Path], days: int | None = None) -> "pd.DataFrame":
         """The weather to forecast from: that in `paths`, or else the service's."""
@@ -208,7 +211,8 @@ class Reader:
         if not exports:
             both = self.production(paths, options, self.inputs)
         else:
-            both, weather = self.production(exports, options, None), self.weather([last])
+            both = self.production(exports, options, None if exports[1:] else {})
+            weather = self.weather([last])
             if len(exports) == 1 or not set(weather) <= set(both):
                 return weather, both["power"]
             self.notes("Several of the files hold the weather, so all are read as one.")
@@ -229,14 +233,14 @@ class Reader:
         """The power, if its weather is to be fetched. Files take the place of a model's service."""
         if len(paths) > 1:
             try:
-                replace(self, notes=lambda _: None).production(paths[-1:], options, None)
+                replace(self, notes=lambda _: None).production(paths[-1:], options, {})
             except ValueError as mistake:
                 if not self.options.service:
                     return None
                 raise ValueError(
                     f"with --weather, every file must be production: {mistake}"
                 ) from None
-        return self.production(paths, options, None)["power"]
+        return self.production(paths, options, {})["power"]
 
     def _chosen(self, fetched: "pd.DataFrame") -> "pd.DataFrame":
         """The columns of fetched weather that --inputs names."""
@@ -273,6 +277,7 @@ class Reader:
     def _read(self, paths: list[Path], zone: str | None, **settings: Any) -> "pd.DataFrame":
         zone = zone or (self.site.tz if self.site.tz_given else None)
         settings |= self.options.spelling() | {"sheet": self.options.sheet}
+        settings |= {"units": pairs(self.options.units), "location": self.options.location}
         return pv.read(paths, zone, **settings).tz_convert(self.site.tz)
 
 
@@ -290,6 +295,8 @@ def load_plant(path: Path, options: WeatherOptions) -> tuple["pv.PlantModel", Re
     model.label, model.timing_ = "start", replace(model.timing_, label="start")
     zone, label = options.weather_tz or earlier.zone, options.weather_label or earlier.label
     service = options.service or model.service_
+    units, location = options.units or earlier.units, options.location or earlier.location
+    options = replace(options, units=units, location=location)
     reader = Reader(model.site, options, inputs or None, zone, label, service=service)
     return model, replace(reader, fitting=False, earlier=earlier.production)
 

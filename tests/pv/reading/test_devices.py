@@ -81,7 +81,7 @@ def test_columns_of_different_files_are_added(tmp_path):
 
 def test_an_unfinished_download_is_not_averaged_with_the_next(tmp_path):
     power = TOTAL.rename("Power (kW)")
-    power.where(TIMES < TIMES[140], 0).to_csv(tmp_path / "b.csv")
+    power.where(TIMES[140] > TIMES, 0).to_csv(tmp_path / "b.csv")
     power[96:].to_csv(tmp_path / "a.csv")
     np.testing.assert_allclose(pv.read(tmp_path)["power"], TOTAL)
 

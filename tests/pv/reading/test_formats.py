@@ -18,7 +18,9 @@ POINTS = [{"date": x, "value": y} for x, y in zip(STAMPS, WATTS, strict=True)]
 METERS = [{"type": "Consumption", "values": POINTS[:2]}, {"type": "Production", "values": POINTS}]
 DOCUMENTS = {
     "meters": {"powerDetails": {"timeUnit": "HOUR", "unit": "W", "meters": METERS}},
-    "nested": [{"ts": x, "pv": {"power_w": y}, "tags": ["a"]} for x, y in zip(EPOCHS, WATTS)],
+    "nested": [
+        {"ts": x, "pv": {"power_w": y}, "tags": ["a"]} for x, y in zip(EPOCHS, WATTS, strict=True)
+    ],
     "columns": {"units": {"power": "W"}, "data": {"time": STAMPS, "power": WATTS}},
     "keyed": {"result": {"pv_watts": dict(zip(STAMPS, WATTS, strict=True))}},
     "pairs": {"unit": "W", "solar": [[1000 * x, y] for x, y in zip(EPOCHS, WATTS, strict=True)]},
@@ -214,3 +216,8 @@ def test_a_day_s_rows_never_collapse_into_one(read):
     text = "Date,Slot,Power (kW)\n" + "".join(f"2024-06-13,{i},{i}\n" for i in range(24))
     with pytest.raises(ValueError, match="different values"):
         read(text)
+
+
+def test_a_given_unit_does_not_overrule_one_that_the_file_states(read):
+    text = "Date,Temperature (°C)\n2024-06-13,20\n2024-06-14,25\n"
+    assert read(text, units={"temp_air": "F"})["temp_air"].tolist() == [20, 25]

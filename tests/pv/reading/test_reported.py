@@ -50,7 +50,7 @@ def test_each_is_read_right_or_refused_with_advice_that_works(name):
 
 
 def test_a_heading_that_is_read_at_last_says_consumption():
-    with pytest.raises(ValueError, match="no column that is plainly production.*Потребление"):
+    with pytest.raises(ValueError, match=r"no column that is plainly production.*Потребление"):
         pv.read(FOLDER / "consumption_cp1251.csv", "UTC", encoding="cp1251")
 
 

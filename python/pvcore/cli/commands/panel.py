@@ -8,7 +8,18 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from pvcore import files, pv
-from pvcore.cli.options import AsJson, DayFirst, Decimal, Encoding, Output, Sheet, grouped
+from pvcore.cli.options import (
+    AsJson,
+    DayFirst,
+    Decimal,
+    Encoding,
+    Location,
+    Output,
+    Sheet,
+    Units,
+    grouped,
+    pairs,
+)
 from pvcore.cli.output import emit_table, note, protect_inputs
 
 if TYPE_CHECKING:
@@ -67,6 +78,8 @@ def panel(
     ] = None,
     output: Output = None,
     as_json: AsJson = False,
+    units: Units = None,
+    location: Location = None,
     decimal: Decimal = None,
     day_first: DayFirst = None,
     sheet: Sheet = None,
@@ -89,6 +102,7 @@ def panel(
     opening: dict[str, Any] = {"sheet": sheet, "encoding": encoding}
     if fixed is None:
         inputs["temp_air"] = _temperature_column(files.read_table(path, **opening), temperature)
+    opening |= {"units": pairs(units), "location": location}
     weather = pv.read(
         path, "UTC", [], inputs=inputs, decimal=decimal, day_first=day_first, **opening
     )

@@ -12,3 +12,5 @@ class ReadingOptions:
     zone: str | None  # of weather that names none
     label: str | None  # likewise
     production: dict[str, Any] | None = None  # the options that were given for its files
+    units: str | None = None  # of the weather, as in "ghi=kW/m2,temp_air=F"
+    location: str | None = None  # in a weather file with several

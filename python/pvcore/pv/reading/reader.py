@@ -72,7 +72,7 @@ def read(
     inputs
         The only weather to read: names as in the result, or a dict of such names to columns.
     units
-        Of weather whose heading states none or a wrong one, such as ``{"ghi": "kW/m2"}``.
+        Of weather whose heading states none, or an impossible one, such as ``{"ghi": "kW/m2"}``.
     location
         The station or location number, in a file with the weather of several.
     devices

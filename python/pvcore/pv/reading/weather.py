@@ -6,7 +6,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from pvcore._units import PER_AREA, Quantity, Unit, parse_unit, require_unit, split_unit
+from pvcore._units import PER_AREA, Quantity, Unit, parse_unit, split_unit
 from pvcore._words import number
 from pvcore.pv.quality.values import BRIGHTEST_DAY, RANGES, WRONG_UNIT_SHARE
 from pvcore.pv.reading import vocabulary as words
@@ -46,7 +46,8 @@ def wanted(
     """The columns to read, apart from the production `taken`, by their names in the result."""
     free = [each for each in headings if each not in taken]
     if service:
-        known, rest = {each.slug: each for each in free}, dict[str, Heading]()
+        known = {each.slug: each for each in free if each.name != "station"}
+        rest: dict[str, Heading] = {}
     else:
         of_a_device = bool(taken) or any(map(_is_of_a_device, free))
         known, rest = _identify(free, of_a_device)
@@ -69,10 +70,7 @@ def read_weather(
     columns, phrases = {}, []
     for name, heading in inputs.items():
         if name in QUANTITIES:
-            unit = _unit(rows, name, heading, options)
-            columns[name], symbol = _converted(rows, heading, unit, service)
-            if not service:
-                _require_possible(rows, name, heading, unit, columns[name])
+            columns[name], symbol = _quantity(rows, name, heading, options.units.get(name), service)
             origin = "" if heading.slug == name else f" from {heading.name!r}"
             phrases.append(name + origin + (f" in {symbol}" if symbol else ""))
             continue
@@ -176,9 +174,24 @@ def _family(light: Heading, headings: list[Heading]) -> list[Heading]:
     return next((family for family in full if light in family and len(full) > 1), [])
 
 
-def _unit(rows: Rows, name: str, heading: Heading, options: ReadOptions) -> Unit | None:
-    if given := options.units.get(name):
-        return require_unit(given, *QUANTITIES[name], name=f"the unit of {name}")
+def _quantity(
+    rows: Rows, name: str, heading: Heading, given: str | None, service: bool
+) -> tuple[pd.Series, str]:
+    """The unit that is `given` counts where the file states none, or one that cannot be."""
+    if service:
+        return _converted(rows, heading, heading.unit, service)
+    with contextlib.suppress(*([ValueError] if given else [])):
+        if (unit := _stated_unit(rows, name, heading)) or not given:
+            values, symbol = _converted(rows, heading, unit, service)
+            _require_possible(rows, name, heading, unit, values, doubted=bool(given) or not unit)
+            return values, symbol
+    unit = parse_unit(given or "")
+    values, symbol = _converted(rows, heading, unit, service)
+    _require_possible(rows, name, heading, unit, values, doubted=False)
+    return values, symbol
+
+
+def _stated_unit(rows: Rows, name: str, heading: Heading) -> Unit | None:
     unit = heading.unit or split_unit(heading.name, QUANTITIES[name][0])[1]
     if not unit and name == "temp_air" and re.search(r"\b(temp|t)f\b", heading.words):
         return parse_unit("°F")
@@ -218,7 +231,7 @@ def _too_high(rows: Rows, name: str, values: pd.Series) -> bool:
 
 
 def _require_possible(
-    rows: Rows, name: str, heading: Heading, unit: Unit | None, values: pd.Series
+    rows: Rows, name: str, heading: Heading, unit: Unit | None, values: pd.Series, doubted: bool
 ) -> None:
     if name not in RANGES:
         return
@@ -228,7 +241,7 @@ def _require_possible(
         raise _asks_unit(
             rows, name, heading, f"comes{read} to {number(top)} {base}, which cannot be"
         )
-    if unit or name not in ("ghi", "poa_global") or values.min() == top:
+    if not doubted or name not in ("ghi", "poa_global") or values.min() == top:
         return
     if rows.step == DAY:  # a few days under pvlib's own name may be those of a dark winter
         is_dark = top < _DARK_DAYS and heading.name != name

@@ -46,6 +46,8 @@ RECORDS = [
             Field("zone", "text | none", "The zone of weather that names none"),
             Field("label", "text | none", "What its stamps mark, if it does not say"),
             Field("production", "dict | none", "The options for reading production", None),
+            Field("units", "text | none", "Of weather that states none, as in ghi=kW/m2", None),
+            Field("location", "text | none", "The station, in a file with several", None),
         ],
     ),
 ]

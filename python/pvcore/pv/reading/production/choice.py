@@ -206,9 +206,9 @@ def _checked(rows: Rows, chosen: Production) -> Production:
 def _require_dark_nights(rows: Rows, found: Production, options: ReadOptions, named: bool) -> None:
     """Amounts that go on at night are a counter that does not hold up, or no solar energy."""
     power, name = found.frame["power"], f"{found.heading.name!r} in {rows.table.source}"
-    if rows.step == DAY:
+    if rows.step == DAY or options.counter is not None:
         return
-    if found.kind == "energy" and options.counter is None and evidence.runs_at_night(power, 1):
+    if found.kind == "energy" and evidence.runs_at_night(power, 1):
         raise UnclearCounterError(
             f"{name} is not zero at night, as solar energy is, and does not rise as a running "
             "total does. If it is the production, say which it is with --counter or --no-counter "

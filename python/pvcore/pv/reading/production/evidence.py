@@ -72,6 +72,14 @@ def runs_at_night(power: pd.Series, days: float) -> bool:
 
 def disagreement(one: pd.Series, other: pd.Series) -> float:
     """How far two powers' totals differ in the hours that both have, as a share of the larger."""
-    hourly = [x.groupby(ticks(x.index) // _HOUR).mean() for x in (one, other)]
-    first, second = pd.concat(hourly, axis=1).dropna().clip(lower=0).sum()
-    return abs(first - second) / max(first, second, 1e-12)
+    ours, shares = _by_hour(one), []
+    for rows in (0, 1, -1):  # their stamps may mark different ends of an interval
+        theirs = _by_hour(other.shift(rows))
+        first, second = pd.concat([ours, theirs], axis=1).dropna().clip(lower=0).sum()
+        if max(first, second) > 0:
+            shares.append(abs(first - second) / max(first, second))
+    return min(shares, default=0)
+
+
+def _by_hour(power: pd.Series) -> pd.Series:
+    return power.groupby(ticks(power.index) // _HOUR).mean()
