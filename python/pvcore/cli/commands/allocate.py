@@ -146,7 +146,7 @@ def _summary(solution: "transport.Solution", table: "transport.CostTable") -> st
     import numpy as np
 
     unit = f" {table.unit}" if table.unit else ""
-    sentences = [f"Total {'gain' if table.maximize else 'cost'} {number(solution.cost, 15)}."]
+    sentences = [f"Total {'gain' if table.maximize else 'cost'} {number(solution.cost, 12)}."]
     if surplus := solution.surplus.sum():
         sentences.append(f"Supply of {number(surplus, 12)}{unit} is left over.")
     if shortfall := solution.shortfall.sum():
