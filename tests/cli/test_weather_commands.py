@@ -3,6 +3,7 @@
 import io
 import json
 import re
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -103,7 +104,17 @@ def test_older_history_is_never_mixed_with_past_forecasts(fit):
     assert pvcore.load("roof.pvcore").kind_ == "observed"
 
 
+def test_a_stray_year_in_the_production_fetches_nothing(cli, open_meteo):
+    with Path(export("roof.csv", "2025-06-01", "2025-06-11")).open("a") as file:
+        file.write("2021-01-01 12:00:00-07:00,1\n")
+    assert cli("check", "roof.csv", *PLACE, *FETCH).status == 0
+    assert [query["start_date"] for _, query, _ in open_meteo.requests] == ["2025-06-01"]
+
+
 def test_backtest_on_past_forecasts(cli):
+    older = cli("backtest", export("roof.csv", "2023-05-01", "2023-06-21"), *PLACE, *FETCH)
+    assert "has no forecasts made a day ahead" in older.err
+    assert older.status == 2
     outcome = cli(
         "backtest",
         export("roof.csv", "2025-05-01", "2025-06-21"),

@@ -153,7 +153,7 @@ class Reader:
     label: str | None = None  # likewise
     notes: Callable[[str], None] = note
     service: str | None = None  # for weather that no file gives
-    fitting: bool = True  # if not, the weather must be of the kind that a model has seen
+    fitting: bool = True  # only then may observed weather stand in for past forecasts
     earlier: dict[str, Any] | None = None  # the production options of a model's fit
     fetched: "pd.DataFrame | None" = None  # past weather, if a fleet has fetched it already
 
@@ -226,7 +226,10 @@ class Reader:
 
     def need(self, power: "pd.Series") -> fetching.Need:
         """What must be fetched to go with this power."""
-        times = power.dropna().index if power.notna().any() else power.index
+        from pvcore.pv.quality.intake import tidy
+
+        known = power.dropna() if power.notna().any() else power
+        times = tidy(self.site, known.to_frame(), "power", []).index  # without a stray year
         return fetching.Need(self.site, str(self.service), times.min(), times.max(), self.fitting)
 
     def _power_alone(self, paths: list[Path], options: ProductionOptions) -> "pd.Series | None":

@@ -70,10 +70,12 @@ def test_each_day_of_history_moves_the_forecast_towards_the_plant():
     assert ratios[-1] == pytest.approx(1, abs=0.04)
 
 
-def test_a_snowy_week_does_not_ruin_the_spring():
+@pytest.mark.parametrize(("days", "chill"), [(10, 0), (40, 25)], ids=["short", "frosty"])
+def test_a_snowy_winter_does_not_ruin_the_spring(days, chill):
     weather, power = roof("2024-01-10", 100)
-    snowy, spring = slice(24 * 10), slice(24 * 50, None)
-    model = pv.PlantModel(SITE).fit(weather[snowy], 0.4 * power[snowy], kind="forecast")
+    snowy, spring = slice(24 * days), slice(24 * 50, None)
+    winter = weather[snowy] - [0, chill]
+    model = pv.PlantModel(SITE).fit(winter, 0.4 * power[snowy], kind="forecast")
     assert [finding.kind for finding in model.findings_].count("nameplate") == 1
     table = model.predict(weather[spring]).to_frame().assign(actual=power).query("actual > 0.5")
     assert table["median"].sum() > 0.9 * table["actual"].sum()

@@ -24,7 +24,7 @@ from pvcore.pv.model.nameplate import Nameplate, physical_columns, without_histo
 from pvcore.pv.model.plant import Plant
 from pvcore.pv.model.summary import summary_of
 from pvcore.pv.model.verification import verify
-from pvcore.pv.quality.findings import Finding
+from pvcore.pv.quality.findings import DataError, Finding
 from pvcore.pv.quality.history import History, Timing, prepare_history
 from pvcore.pv.quality.survey import FEWEST_DAYS, Survey
 from pvcore.pv.quality.units import Ranges, ranges_of
@@ -118,10 +118,7 @@ class PlantModel:
         PlantModel
             Ready to predict from any weather that has irradiance.
         """
-        model = cls(site, label)
-        model._rest_on(Nameplate.of(site), Timing(HOUR, label))
-        model.findings_, model.service_ = [], None
-        return model
+        return cls(site, label)._rest_on(Nameplate.of(site), Timing(HOUR, label), None, [])
 
     @one_blas_thread()
     def fit(
@@ -167,20 +164,25 @@ class PlantModel:
         kind = kind or plant.kind_shown(history)
         days = len(np.unique(features.days))
         nameplate, found = _prior(history, plant, kind, days >= FEWEST_DAYS)
+        found = history.findings + survey.findings + found
         if nameplate and days < FEWEST_DAYS:
-            self._rest_on(nameplate, history.timing)
-            self.findings_, self.service_ = history.findings + survey.findings + found, service
-            return self
+            return self._rest_on(nameplate, history.timing, service, found)
 
         fit = fit_on_folds(features, output, self.site.latitude, seed, threads, progress)
-        verify(history, plant, fit, rows, features, threads)
+        try:
+            verify(history, plant, fit, rows, features, threads)
+        except DataError as failure:
+            if not nameplate or nameplate.trust.max() > 0.5:
+                raise
+            found.append(replace(failure.finding, message=f"{failure} The nameplate is used."))
+            return self._rest_on(nameplate, history.timing, service, found)
         scores, widths = np.full((2, len(history.power)), np.nan)
         scores[rows], widths[rows] = fit.scores, fit.widths
         kept = np.flatnonzero(~np.isnan(scores))[-MOST_ERRORS:]
 
         hours = history.step / HOUR
         self.timing_, self.ranges_ = history.timing, ranges_of(survey.weather, history.sun)
-        self.findings_ = history.findings + survey.findings + found
+        self.findings_ = found
         self.kind_, self.service_, self.nameplate_ = kind, service, nameplate
         self.forecast_error_ = kinds.ForecastError() if kind == "observed" else None
         self.plant_ = plant
@@ -269,14 +271,19 @@ class PlantModel:
     def _levels(self) -> np.ndarray:
         return (self.learners_ or cast(Nameplate, self.nameplate_)).levels
 
-    def _rest_on(self, nameplate: Nameplate, timing: Timing) -> None:
+    def _rest_on(
+        self, nameplate: Nameplate, timing: Timing, service: str | None, found: list[Finding]
+    ) -> Self:
         """Makes the nameplate the whole model."""
+        nameplate = replace(nameplate, trust=0 * nameplate.trust)
+        self.service_, self.findings_ = service, found
         self.timing_, self.nameplate_, self.plant_ = timing, nameplate, Plant.of(nameplate.physics)
         self.learners_ = self.blend_ = self.kind_ = self.forecast_error_ = self.ranges_ = None
         self.autocorrelation_ = Autocorrelation(USUAL_SHARES).seen_at(timing.step / HOUR)
         self.flicker_, self.seed_ = FLICKER, _seed(self.random_state)
         self.errors_ = pd.Series([], pd.DatetimeIndex([], tz=self.site.tz), np.float32, "score")
         self.error_widths_ = np.empty(0, np.float32)
+        return self
 
     def _align(self, weather: pd.DataFrame) -> AlignedWeather:
         self._require_fitted()

@@ -18,20 +18,21 @@ from pvcore.pv.site import Site
 from pvcore.pv.solar.fitting import usual_physics
 from pvcore.pv.solar.physics import Physics
 from pvcore.pv.solar.sky import Weather, light_columns, sky_over
+from pvcore.pv.solar.snow import snow_may_lie
 from pvcore.pv.solar.sun import Sun
 from pvcore.pv.stamps import HOUR
 
 SYSTEM_LOSSES = 0.14  # PVWatts' default
-# Judged, not fitted: the yield's relative deviation from the nameplate's.
-DOUBT, DOUBT_WITHOUT_ANGLES = 0.08, 0.15
-# These were set on the plants that `ForecastError` names.
 FULL_DAY = 4.0  # kWh for each kW of size; history is counted in such days, so winter's count less
-LEVEL_DAYS, LEARNING_DAYS = 20.0, 25.0  # that halve the doubt of the yield; that the learners need
+# The days that halve the variance of the yield, and those after which the learners have two thirds
+# of the say. Set on histories of 5 to 60 days at five of the plants that `ForecastError` names.
+LEVEL_DAYS, LEARNING_DAYS = 20.0, 25.0
+# The rest were judged, and not fitted.
+DOUBT, DOUBT_WITHOUT_ANGLES = 0.08, 0.15  # the yield's relative deviation from the nameplate's
 OBSERVED_DAY = 3.0  # the days under forecast weather that one under observed weather is worth
-SEASON, OTHER_SEASONS = (
-    0.3,
-    0.15,
-)  # of the sun's swing: what is near; the weight of days that are not
+SEASON = 0.3  # how much of the sun's swing from equinox to solstice counts as near
+OTHER_SEASONS = 0.15  # the weight of days that are far
+SNOWY_YIELD, SNOW_EXPONENT = 0.5, 4
 
 
 @dataclass(frozen=True)
@@ -62,24 +63,28 @@ class Nameplate:
         self, weather: Weather, sun: Sun, power: np.ndarray, fitted: Physics | None, kind: str
     ) -> tuple["Nameplate", list[Finding]]:
         """With a history of `power`. The `fitted` physics gives the angles that the site lacks."""
-        prior = self
-        if fitted and not has_angles(sun.site) and "poa_global" not in weather:
-            prior = replace(self, physics=replace(fitted, size=self.physics.size, limit=None))
-        expected = np.minimum(prior._power(weather, sun), sun.site.capacity or np.inf)
+        prior, expected = self, self._delivered(weather, sun)
         rows = np.flatnonzero(np.isfinite(power + expected) & ~sun.night)
         found = _held_against_nameplate(sun, rows, power[rows], expected[rows])
+        bare = rows[~_under_snow(weather, sun, power, expected)[rows]]
+        # The learners and the fitted angles have seen the snow too, and are believed the less.
+        sound = (expected[bare].sum() / (expected[rows].sum() or 1)) ** SNOW_EXPONENT
+        if fitted and sound > 0.5 and not has_angles(sun.site) and "poa_global" not in weather:
+            prior = replace(self, physics=replace(fitted, size=self.physics.size, limit=None))
+            expected = prior._delivered(weather, sun)
+
         days = sun.step / HOUR / FULL_DAY / self.physics.size
         days *= OBSERVED_DAY if kind == "observed" else 1
-        dates = day_of_year(sun.dates[rows])
-        actual, evidence = (
-            _in_season(np.bincount(dates, x[rows] * days, YEAR)) for x in (power, expected)
+        actual, evidence, with_snow = (
+            _in_season(np.bincount(day_of_year(sun.dates[some]), values[some] * days, YEAR))
+            for values, some in ((power, bare), (expected, bare), (expected, rows))
         )
         level = (np.maximum(actual, 0) + LEVEL_DAYS) / (evidence + LEVEL_DAYS)
         unexplained = np.nan_to_num(ratio(actual, evidence) - level) * evidence / (evidence + 1)
-        doubt = np.hypot(
-            self.doubt * np.sqrt(LEVEL_DAYS / (evidence + LEVEL_DAYS)), unexplained / 2
-        )
-        trust = -np.expm1(-evidence / LEARNING_DAYS) * (fitted is not None)
+        left = self.doubt * np.sqrt(LEVEL_DAYS / (evidence + LEVEL_DAYS))
+        snowy = (with_snow - evidence) / (with_snow + 1)  # and it may snow again
+        doubt = np.sqrt(left**2 + (unexplained**2 + snowy**2) / 4)
+        trust = -np.expm1(-sound * evidence / LEARNING_DAYS) * (fitted is not None)
         return Nameplate(prior.physics, level, doubt, trust), found
 
     def expect(self, weather: Weather, sun: Sun) -> np.ndarray:
@@ -106,6 +111,9 @@ class Nameplate:
     def lasting_on(self, days: np.ndarray) -> np.ndarray:
         """The share of an error's variance that never fades."""
         return self.lasting * (1 - self.trust[day_of_year(days)])
+
+    def _delivered(self, weather: Weather, sun: Sun) -> np.ndarray:
+        return np.minimum(self._power(weather, sun), sun.site.capacity or np.inf)
 
     def _power(self, weather: Weather, sun: Sun) -> np.ndarray:
         physics = self.physics
@@ -145,6 +153,15 @@ def physical_columns(weather: pd.DataFrame) -> list[str]:
     if not light:
         raise ValueError("a forecast from the nameplate needs irradiance: ghi, or dni and dhi")
     return light + ["temp_air"] * ("temp_air" in names)
+
+
+def _under_snow(weather: Weather, sun: Sun, power: np.ndarray, expected: np.ndarray) -> np.ndarray:
+    """The rows of days that follow a frost, and yield far less than their light."""
+    if "temp_air" not in weather:
+        return np.zeros(len(sun), bool)
+    actual, promised = sun.sum_days(np.where(np.isfinite(power + expected), [power, expected], 0))
+    low = sun.repeat_days(actual < SNOWY_YIELD * promised)
+    return low & snow_may_lie(weather["temp_air"], sun.step)
 
 
 def _in_season(daily: np.ndarray) -> np.ndarray:
