@@ -57,6 +57,8 @@ def test_guessed_angles_widen_the_intervals():
     )
     assert guessed.std().sum() > 1.03 * known.std().sum()
     assert "usual" in guessed.notes[0]
+    north = pv.PlantModel.from_nameplate(pv.Site(*PLACE, 35, 0, kwp=KWP)).predict(weather)
+    assert ["face north" in each.notes[0] for each in (known, north)] == [False, True]
 
 
 def test_each_day_of_history_moves_the_forecast_towards_the_plant():

@@ -140,9 +140,12 @@ def has_angles(site: Site) -> bool:
 def without_history(site: Site) -> str:
     """What goes with a forecast that rests on the nameplate."""
     usual = usual_physics(site)
-    guess = f" It takes the usual angles: tilt {usual.tilt:.0f}°, azimuth {usual.azimuth:.0f}°."
-    known = "The forecast rests on the nameplate, and knows nothing of shade or dirt."
-    return known if has_angles(site) else known + guess
+    text = "The forecast rests on the nameplate, and knows nothing of shade or dirt."
+    if not has_angles(site):
+        text += f" It takes the usual angles: tilt {usual.tilt:.0f}°, azimuth {usual.azimuth:.0f}°."
+    if site.latitude > 25 and all(tilt and not 45 < x < 315 for _, tilt, x in usual.faces):
+        text += " These modules face north; if the azimuth is from PVGIS or Open-Meteo, add 180."
+    return text
 
 
 def physical_columns(weather: pd.DataFrame) -> list[str]:
