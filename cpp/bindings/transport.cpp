@@ -1,9 +1,10 @@
-#include <memory>
+#include <pybind11/stl.h>
+
 #include <mutex>
-#include <string_view>
+#include <optional>
 
 #include "bindings/common.hpp"
-#include "transport/assignment.hpp"
+#include "transport/assignment/assignment.hpp"
 #include "transport/batch.hpp"
 #include "transport/solver.hpp"
 
@@ -12,44 +13,85 @@ namespace {
 
 using namespace transport;
 
-// A small problem is solved in under a microsecond. These three spare it the arrays and lists that
-// pybind11 makes and drops around an argument or a result, and the handing over of the GIL.
-template <class T = double>
-Array<T> borrowed(py::handle values) {
-  if (Array<T>::check_(values)) return py::reinterpret_borrow<Array<T>>(values);
-  return py::reinterpret_borrow<py::object>(values);
+// A source of costs, with the arrays that it views.
+struct HeldSource {
+  Source source;
+  py::tuple arrays;
+};
+
+HeldSource dense(const Array<double>& cells) {
+  const auto matrix = as_matrix(cells, "cost");
+  return {{matrix.data, matrix.rows, matrix.columns}, py::make_tuple(cells)};
 }
 
-template <class T>
-Array<T> new_array(size_t size) {
-  static PyObject* const type = py::dtype::of<T>().release().ptr();
-  const auto& numpy = py::detail::npy_api::get();
-  const auto shape = static_cast<Py_intptr_t>(size);
-  PyObject* const array = numpy.PyArray_NewFromDescr_(numpy.PyArray_Type_, Py_NewRef(type), 1,
-                                                      &shape, nullptr, nullptr, 0, nullptr);
-  if (!array) throw py::error_already_set();
-  return py::reinterpret_steal<Array<T>>(array);
+HeldSource sparse(const Array<double>& entries, const Array<std::int64_t>& row_starts,
+                  const Array<Node>& entry_columns, size_t columns) {
+  const auto starts = as_span(row_starts, "starts");
+  const auto places = as_span(entry_columns, "columns");
+  bool valid = !starts.empty() && starts.front() == 0 && std::ranges::is_sorted(starts) &&
+               starts.back() == std::ssize(places) &&
+               as_span(entries, "cost").size() == places.size();
+  for (size_t row = 0; valid && row + 1 < starts.size(); ++row) {
+    for (auto k = starts[row]; k < starts[row + 1]; ++k) {
+      valid &= static_cast<size_t>(places[k]) < columns &&
+               (k == starts[row] || places[k - 1] < places[k]);
+    }
+  }
+  require(valid, "cost is not a well-formed sparse matrix");
+  return {{entries.data(), starts, places.data(), columns},
+          py::make_tuple(entries, row_starts, entry_columns)};
 }
 
+HeldSource points(const Array<double>& x, const Array<double>& y, int metric) {
+  const auto from = as_matrix(x, "x"), to = as_matrix(y, "y");
+  require(from.columns == to.columns && from.columns > 0, "x and y must have the same axes");
+  require(metric >= 0 && metric <= static_cast<int>(Metric::great_circle),
+          "there is no such metric");
+  return {{from, to, static_cast<Metric>(metric)}, py::make_tuple(x, y)};
+}
+
+Array<double> matrix_of(const HeldSource& held) {
+  NewMatrix<double> cells(held.source.rows, held.source.columns);
+  without_gil(1, [&](const Job& job) {
+    for (size_t row = 0; row < cells.view.rows; ++row) {
+      job.checkpoint();
+      for (size_t k = 0; k < cells.view.columns; ++k)
+        cells.view(row, k) = held.source(row, static_cast<Node>(k));
+    }
+  });
+  return cells.array;
+}
+
+// As `without_gil`, and hands `work(job, share)`'s share to a callback whenever it listens for
+// Ctrl-C. What the callback raises stops the work.
 template <class Work>
-auto run_on(Matrix<const double> cost, Work work) {
-  static Cancellation never;
-  return cost.rows + cost.columns <= 64 ? work(Job{1, never}) : without_gil(1, work);
-}
-
-template <class T>
-Array<T> filled_from(const std::vector<T>& values) {
-  auto array = new_array<T>(values.size());
-  std::ranges::copy(values, array.mutable_data());
-  return array;
-}
-
-py::tuple to_python(const Solution& solution) {
-  const bool grouped = !solution.leaders.empty();
-  return py::make_tuple(solution.cost, solution.gap, filled_from(solution.prices),
-                        filled_from(solution.leftover), filled_from(solution.flows),
-                        grouped ? py::object(filled_from(solution.leaders)) : py::none(),
-                        grouped ? py::object(filled_from(solution.shares)) : py::none());
+auto reporting_to(const py::object& callback, size_t threads, Work work) {
+  struct Report {
+    const py::object& callback;
+    std::atomic<double> share = 0;
+    const Report* outer;
+  };
+  static thread_local const Report* current = nullptr;
+  Report report{callback, 0, current};
+  const std::unique_ptr<Report, void (*)(Report*)> restore(
+      &report, [](Report* ended) { current = ended->outer; });
+  current = &report;
+  Cancellation cancellation([] {
+    const py::gil_scoped_acquire gil;
+    try {
+      if (!current->callback.is_none()) current->callback(current->share.load());
+    } catch (py::error_already_set& error) {
+      error.restore();
+      return true;
+    }
+    return PyErr_CheckSignals() != 0;
+  });
+  try {
+    const py::gil_scoped_release released;
+    return work(Job{std::max<size_t>(threads, 1), cancellation}, &report.share);
+  } catch (const Cancelled&) {
+    throw py::error_already_set();
+  }
 }
 
 // Python threads that share a solver take turns.
@@ -58,55 +100,42 @@ struct SharedSolver {
   std::mutex mutex;
 };
 
-// Setting a solver up takes longer than a small problem does.
-thread_local std::unique_ptr<Solver> spare_solver;
+using OptionalArray = std::optional<Array<double>>;
 
-py::tuple solve(py::handle costs, py::handle supplies, py::handle demands, bool maximize, bool even,
-                py::handle solver) {
-  const auto cost = borrowed(costs), supply = borrowed(supplies), demand = borrowed(demands);
-  auto* const shared = solver.is_none() ? nullptr : solver.cast<SharedSolver*>();
-  const Problem problem{as_matrix(cost, "cost"), as_span(supply, "supply"),
-                        as_span(demand, "demand"), maximize, even};
-  if (shared) {
-    std::unique_lock lock(shared->mutex, std::defer_lock);
-    return to_python(*without_gil(1, [&](const Job& job) {
-      lock.lock();
-      return &shared->solver.solve(problem, job);
-    }));
-  }
-  auto own = spare_solver ? std::move(spare_solver) : std::make_unique<Solver>();
-  auto answer =
-      to_python(*run_on(problem.cost, [&](const Job& job) { return &own->solve(problem, job); }));
-  if (problem.cost.rows + problem.cost.columns <= 500) {
-    own->forget();
-    spare_solver = std::move(own);
-  }
-  return answer;
+Limit limit_of(const OptionalArray& values) {
+  return values ? Limit{as_span(*values, "limit")} : Limit{};
 }
 
-// Adds one problem's plan to a dense one. It has leaders and shares only if it is even.
-void add_plan(py::handle dense, py::handle flows, py::handle leaders, py::handle shares) {
-  require(Array<double>::check_(dense), "plan must be a contiguous array of floats");
-  auto plan = borrowed(dense);
-  const auto cells = as_matrix(plan, "plan");
-  const auto add = [&, flow_array = borrowed<Flow>(flows)](auto leader_of, auto share_of) {
-    const auto all_flows = as_span(flow_array, "flows");
-    const Matrix<double> out{plan.mutable_data(), cells.rows, cells.columns};
-    run_on(cells, [&](const Job&) { add_to_plan(all_flows, leader_of, share_of, out); });
-  };
-  if (leaders.is_none()) return add(std::span<const std::int32_t>(), std::span<const double>());
-  add(as_span(borrowed<std::int32_t>(leaders), "leaders"), as_span(borrowed(shares), "shares"));
+py::tuple solve(SharedSolver& shared, const HeldSource& cost, const Array<double>& supply,
+                const Array<double>& demand, const OptionalArray& capacity,
+                const OptionalArray& minimum, bool maximize, bool even, size_t threads,
+                const py::object& progress) {
+  Problem problem{cost.source, as_span(supply, "supply"), as_span(demand, "demand"), maximize,
+                  even,        limit_of(capacity),        limit_of(minimum)};
+  std::unique_lock lock(shared.mutex, std::defer_lock);
+  const Solution& solution = *reporting_to(progress, threads, [&](const Job& job, auto* share) {
+    lock.lock();
+    problem.progress = share;
+    return &shared.solver.solve(problem, job);
+  });
+  return py::make_tuple(solution.cost, solution.gap, to_array(solution.prices),
+                        to_array(solution.leftover), to_array(solution.flows),
+                        to_array(solution.leaders), to_array(solution.shares));
 }
 
-py::tuple solve_many(const Array<double>& costs, const Array<double>& supplies,
-                     const Array<double>& demands, const Array<std::int64_t>& picks, bool maximize,
-                     bool even, size_t threads) {
-  const Batch batch{as_matrix(costs, "cost"),
-                    as_matrix(supplies, "supplies"),
-                    as_matrix(demands, "demands"),
-                    as_matrix(picks, "picks"),
-                    maximize,
-                    even};
+// The tables are those of a Batch, in its order.
+py::tuple solve_many(const HeldSource& source, const std::array<Array<double>, 5>& tables,
+                     const Array<std::int64_t>& picks, bool maximize, bool even, size_t threads,
+                     const py::object& progress) {
+  Batch batch{source.source,
+              as_matrix(tables[0], "cost"),
+              as_matrix(tables[1], "supplies"),
+              as_matrix(tables[2], "demands"),
+              as_matrix(tables[3], "capacity"),
+              as_matrix(tables[4], "minimum"),
+              as_matrix(picks, "picks"),
+              maximize,
+              even};
   const size_t count = batch.picks.rows, nodes = batch.supplies.columns + batch.demands.columns;
   NewVector<double> cost(count), gap(count);
   NewMatrix<double> prices(count, nodes), leftover(count, nodes), shares(count, even ? nodes : 0);
@@ -114,7 +143,10 @@ py::tuple solve_many(const Array<double>& costs, const Array<double>& supplies,
   NewMatrix<std::int64_t> ranges(count, 2);
   const BatchSolution out{cost.view,    gap.view,    prices.view, leftover.view,
                           leaders.view, shares.view, ranges.view};
-  auto pieces = without_gil(threads, [&](const Job& job) { return solve_batch(batch, out, job); });
+  auto pieces = reporting_to(progress, threads, [&](const Job& job, auto* share) {
+    batch.progress = share;
+    return solve_batch(batch, out, job);
+  });
 
   size_t total = 0;
   for (const auto& piece : pieces) total += piece.size();
@@ -154,24 +186,11 @@ Array<double> sum_plans(const Array<Flow>& flows, const Array<std::int32_t>& lea
   return plans;
 }
 
-// Returns None for anything but a plain matrix of real numbers, which Python must read first.
-py::object assign_pairs(py::handle costs, bool maximize) {
-  if (Py_TYPE(costs.ptr()) != py::detail::npy_api::get().PyArray_Type_) return py::none();
-  const auto given = py::reinterpret_borrow<py::array>(costs);
-  const bool real = std::string_view("fiub").find(given.dtype().kind()) != std::string_view::npos;
-  if (!real || given.ndim() != 2 || static_cast<size_t>(given.size()) > kMostCells) {
-    return py::none();
-  }
-  const bool transposed =
-      (given.flags() & (py::array::c_style | py::array::f_style)) == py::array::f_style;
-  const auto cost = transposed ? borrowed(given.attr("T")) : borrowed(given);
-  const auto matrix = as_matrix(cost, "cost");
-  const size_t count = std::min(matrix.rows, matrix.columns);
-  auto rows = new_array<std::int64_t>(count), columns = new_array<std::int64_t>(count);
-  const std::span of_rows(rows.mutable_data(), count), of_columns(columns.mutable_data(), count);
-  run_on(matrix,
-         [&](const Job& job) { assign(matrix, transposed, maximize, of_rows, of_columns, job); });
-  return py::make_tuple(std::move(rows), std::move(columns));
+Array<Node> assign_columns(const HeldSource& cost, bool maximize, double limit, size_t threads) {
+  NewVector<Node> column_of(cost.source.rows);
+  without_gil(threads,
+              [&](const Job& job) { assign(cost.source, maximize, limit, column_of.view, job); });
+  return column_of.array;
 }
 
 void bind_infeasible(py::module_& module) {
@@ -180,9 +199,10 @@ void bind_infeasible(py::module_& module) {
   py::register_exception_translator([](std::exception_ptr thrown) {
     try {
       if (thrown) std::rethrow_exception(thrown);
-    } catch (const Infeasible& infeasible) {
-      py::set_error(type, py::make_tuple(infeasible.rows_stranded, to_array(infeasible.stranded),
-                                         to_array(infeasible.partners), infeasible.problem));
+    } catch (const Infeasible& fault) {
+      py::set_error(type, py::make_tuple(fault.rows_stranded, to_array(fault.stranded),
+                                         to_array(fault.partners), to_array(fault.full),
+                                         fault.minimums, fault.problem));
     }
   });
 }
@@ -190,12 +210,15 @@ void bind_infeasible(py::module_& module) {
 void bind(py::module_& module) {
   PYBIND11_NUMPY_DTYPE(Flow, row, column, amount);
   bind_infeasible(module);
-  py::class_<SharedSolver>(module, "Solver").def(py::init());
-  module.def("solve", solve);
-  module.def("add_plan", add_plan);
+  py::class_<HeldSource>(module, "Source")
+      .def_static("dense", dense)
+      .def_static("sparse", sparse)
+      .def_static("points", points)
+      .def("matrix", matrix_of);
+  py::class_<SharedSolver>(module, "Solver").def(py::init()).def("solve", solve);
   module.def("solve_many", solve_many);
   module.def("sum_plans", sum_plans);
-  module.def("assign", assign_pairs);
+  module.def("assign", assign_columns);
 }
 
 const Submodule registered("transport", bind);

@@ -18,9 +18,10 @@ Problem problem_at(const Batch& batch, size_t index) {
     require(row < table.rows, "a problem picks a row that its table does not have");
     return table.row(row);
   };
-  const Matrix<const double> cost{pick(batch.costs, 0).data(), batch.supplies.columns,
-                                  batch.demands.columns};
-  return {cost, pick(batch.supplies, 1), pick(batch.demands, 2), batch.maximize, batch.even};
+  Source cost = batch.source;
+  if (!cost.is_points()) cost.cells = pick(batch.costs, 0).data();
+  return {cost,       pick(batch.supplies, 1),     pick(batch.demands, 2),   batch.maximize,
+          batch.even, {pick(batch.capacities, 3)}, {pick(batch.minimums, 4)}};
 }
 
 // A basis serves best the next problem with the same costs and about the same surplus. Costs that
@@ -31,7 +32,7 @@ void put_likest_in_turn(const Batch& batch, std::span<size_t> run) {
   size_t changes = 0;
   for (const size_t index : run) {
     const Problem problem = problem_at(batch, index);
-    const std::span row(problem.cost.data, std::min(problem.cost.columns, problem.cost.size()));
+    const std::span row(problem.cost.cells, std::min(problem.cost.columns, batch.costs.columns));
     changes += !std::ranges::equal(row, std::exchange(last_row, row));
     const double surplus = std::reduce(problem.supply.begin(), problem.supply.end()) -
                            std::reduce(problem.demand.begin(), problem.demand.end());
@@ -62,9 +63,9 @@ void record(const Solution& solution, size_t index, const BatchSolution& out,
 // does the choice among equally good plans.
 std::vector<std::vector<Flow>> solve_batch(const Batch& batch, const BatchSolution& out,
                                            const Job& job) {
-  require(batch.picks.columns == 3 &&
-              batch.costs.columns == batch.supplies.columns * batch.demands.columns,
-          "cost must have a row for each supply and a column for each demand");
+  require(batch.picks.columns == 5 &&
+              batch.costs.columns == (batch.source.is_points() ? 0 : batch.source.places()),
+          "each problem needs five picks, and a cost for each route");
   const size_t count = batch.picks.rows;
   const size_t run = std::clamp<size_t>(count / 8, 1, 100);
   std::vector<std::vector<Flow>> pieces(blocks_of(count, run));
@@ -75,7 +76,8 @@ std::vector<std::vector<Flow>> solve_batch(const Batch& batch, const BatchSoluti
     return std::span(order).subspan(task * run, std::min(run, count - task * run));
   };
 
-  const double nanoseconds = (1000.0 + 5.0 * batch.costs.columns) * run;
+  const double nanoseconds = (1000.0 + 5.0 * batch.source.places()) * run;
+  std::atomic<size_t> done = 0;
   parallel_workers(job, pieces.size(), nanoseconds, [&](Tasks& tasks) {
     Solver solver;
     while (const auto task = tasks.next()) {
@@ -84,11 +86,14 @@ std::vector<std::vector<Flow>> solve_batch(const Batch& batch, const BatchSoluti
       for (const size_t index : run_of(*task)) {
         job.checkpoint();
         try {
-          record(solver.solve(problem_at(batch, index), job), index, out, pieces[*task]);
+          const Job& own = pieces.size() > 1 ? job.serial() : job;
+          record(solver.solve(problem_at(batch, index), own), index, out, pieces[*task]);
         } catch (Infeasible& infeasible) {
           infeasible.problem = index;
           throw;
         }
+        if (batch.progress)
+          *batch.progress = static_cast<double>(++done) / static_cast<double>(count);
       }
     }
   });

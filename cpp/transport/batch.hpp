@@ -5,14 +5,18 @@
 
 namespace pvcore::transport {
 
-// Problems of one shape. Each picks its cost, supply and demand from the three tables.
+// Problems of one shape. Each picks a row from each of the five tables.
 struct Batch {
-  Matrix<const double> costs;  // A row holds a whole cost matrix.
+  Source source;               // Its cells are replaced by the row of `costs`.
+  Matrix<const double> costs;  // A row has a value for each place of the source.
   Matrix<const double> supplies;
   Matrix<const double> demands;
-  Matrix<const std::int64_t> picks;  // Three a problem.
+  Matrix<const double> capacities;  // A row is a Limit, as in the next.
+  Matrix<const double> minimums;
+  Matrix<const std::int64_t> picks;  // Five a problem.
   bool maximize = false;
   bool even = false;
+  std::atomic<double>* progress = nullptr;  // Gets the share of the problems that is done.
 };
 
 // A row for each problem, as in Solution. `leaders` and `shares` have no columns unless even.

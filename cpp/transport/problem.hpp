@@ -1,37 +1,38 @@
 #pragma once
 
-#include <cstdint>
+#include <atomic>
 #include <exception>
-#include <limits>
 #include <span>
 #include <vector>
 
-#include "base/arrays.hpp"
+#include "transport/costs/source.hpp"
 
 namespace pvcore::transport {
 
-inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
-inline constexpr size_t kMostCells = size_t{1} << 31;
+// A value for each place of the source of costs, or one for all, or none.
+struct Limit {
+  std::span<const double> values = {};
 
-// Rows are numbered first, then columns, then the root, which takes up what is left over.
-using Node = std::int32_t;
-
-// An amount or a cost as a whole number of some small unit, so that sums are exact.
-using Units = std::int64_t;
-
-struct Route {
-  Node tail;  // A row, or the root.
-  Node head;  // A column, or the root.
+  bool given() const { return !values.empty(); }
+  double at(size_t place, double otherwise) const {
+    return given() ? values[values.size() > 1 ? place : 0] : otherwise;
+  }
 };
 
 struct Problem {
-  Matrix<const double> cost;  // Infinity forbids a route.
+  Source cost;
   std::span<const double> supply;
   std::span<const double> demand;
   bool maximize = false;
   bool even = false;  // Of all optimal plans, the one of greatest entropy rather than a vertex.
+  Limit capacity = {};
+  Limit minimum = {};
+  std::atomic<double>* progress = nullptr;  // Gets an estimate of the share that is done.
 
-  double cost_of(Route route) const { return cost(route.tail, route.head - cost.rows); }
+  bool limited() const { return capacity.given() || minimum.given(); }
+  Node column_of(Route route) const { return route.head - static_cast<Node>(cost.rows); }
+  double cost_of(Route route) const { return cost(route.tail, column_of(route)); }
+  size_t place_of(Route route) const { return cost.place_of(route.tail, column_of(route)); }
 };
 
 struct Flow {
@@ -53,42 +54,17 @@ struct Solution {
   std::vector<double> shares;
 };
 
-// The `stranded` rows, or columns, have routes to `partners` alone, whose amounts are too small.
+// The `stranded` rows, or columns, lack some amount although `partners` give them all they can and
+// their other routes are full. Or else the minimums on a stranded one's routes exceed its amount.
 struct Infeasible : std::exception {
-  const char* what() const noexcept override { return "forbidden routes leave no feasible plan"; }
+  const char* what() const noexcept override { return "the routes leave no feasible plan"; }
 
   bool rows_stranded = false;
   std::vector<Node> stranded;
   std::vector<Node> partners;
-  size_t problem = 0;  // Its place in a batch.
+  std::vector<Flow> full;  // With their capacities.
+  double minimums = 0;     // Their sum, if they are at fault.
+  size_t problem = 0;      // Its place in a batch.
 };
-
-// Routes lead from rows to columns. The side with the larger total is the givers: they may keep
-// some of their amount, on a free route to or from the root. The takers must be served in full.
-struct Network {
-  Node rows = 0;
-  Node columns = 0;
-  bool rows_give = true;
-
-  Node root() const { return rows + columns; }
-  size_t nodes() const { return static_cast<size_t>(root()) + 1; }
-  bool is_row(Node node) const { return node < rows; }
-  bool gives(Node node) const { return is_row(node) == rows_give; }
-  Node first_giver() const { return rows_give ? 0 : rows; }
-  Node end_of_givers() const { return rows_give ? rows : root(); }
-
-  // The price at which every route of a node is infinitely dear.
-  double absent_price(Node node) const { return is_row(node) ? -kInfinity : kInfinity; }
-
-  // No path or cycle has more routes than this.
-  Units longest_path() const { return 2 * Units{rows < columns ? rows : columns} + 2; }
-
-  bool operator==(const Network&) const = default;
-};
-
-// The route between a row or column and its neighbour.
-inline Route route_between(const Network& network, Node node, Node neighbour) {
-  return network.is_row(node) ? Route{node, neighbour} : Route{neighbour, node};
-}
 
 }  // namespace pvcore::transport

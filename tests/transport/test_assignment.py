@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
 from scipy.optimize import linear_sum_assignment
 
-from pvcore.transport import InfeasibleError, assign
+from pvcore.transport import Distances, InfeasibleError, assign
 
 
 @pytest.mark.parametrize("maximize", [False, True])
@@ -79,3 +80,32 @@ def test_a_column_major_matrix_is_blamed_on_its_own_columns():
     assert refusal.value.columns == [1]
     with pytest.raises(ValueError, match="real numbers"):
         assign(np.ones((2, 2), complex))
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize("shape", [(4, 4), (130, 130), (60, 90), (90, 60)])
+def test_a_limit_is_the_cost_of_staying_alone(shape, sign):
+    rng = np.random.default_rng(shape)
+    points = Distances(*(rng.random((size, 2)) for size in shape), "euclidean")
+    cost, limit = points.toarray(), 0.05 if sign > 0 else 0.9
+    saving = np.maximum(sign * (limit - cost), 0)
+    best = saving[linear_sum_assignment(saving, maximize=True)].sum()
+    for form in (cost, np.where(saving > 0, cost, np.inf), sparse.csr_array(cost), points):
+        pairs = assign(form, sign < 0, limit=limit)
+        assert len(set(pairs[1])) == len(pairs[0]) == np.count_nonzero(saving[pairs])
+        assert saving[pairs].sum() == pytest.approx(best)
+
+
+def test_a_pair_at_the_limit_is_matched():
+    assert_array_equal(assign([[9, 5], [9, 9]], limit=5), [[0], [1]])
+    with pytest.raises(ValueError, match="limit must be a finite number"):
+        assign([[1]], limit=np.nan)
+
+
+def test_a_penalty_that_must_be_paid_does_not_blur_the_rest():
+    rng = np.random.default_rng(1)
+    cost = np.where(rng.random((200, 200)) < 0.01, rng.random((200, 200)), np.inf)
+    pairs = linear_sum_assignment(np.minimum(cost, 1e3))
+    for penalty in (1e5, 1e13, 1e30):
+        found = cost[assign(np.minimum(cost, penalty))]
+        assert_allclose(np.sort(found), np.sort(cost[pairs]))

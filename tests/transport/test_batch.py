@@ -73,3 +73,13 @@ def test_a_mistake_names_its_problem():
         solve_many([[1]], [[1], [-1]])
     with pytest.raises(ValueError, match="given 1, 300 and 7 times"):
         solve_many(GENERIC[0], SUPPLIES, DEMANDS[:7])
+
+
+def test_labels_inside_a_list_are_matched():
+    cost = pd.DataFrame([[1, 4], [3, 2]], ["north", "south"], ["mill", "town"])
+    supply, demand = pd.Series({"south": 1, "north": 3}), {"town": 1, "mill": 3}
+    assert solve(cost, supply, demand).cost == 5
+    batch = solve_many([cost, cost.iloc[::-1, ::-1], cost[::-1]], [[supply]], (demand,))
+    assert batch.cost.tolist() == [[5, 5, 5]]
+    with pytest.raises(ValueError, match="supply lacks 'north'"):
+        solve_many(cost, [supply, supply.rename({"north": "west"})], demand)

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
+from scipy import sparse
 
-from pvcore.transport import CrossCheck, cross_check
+from pvcore.transport import CrossCheck, Distances, cross_check, solve
 
 pytest.importorskip("cvxpy")
 
@@ -28,3 +29,13 @@ def test_without_a_row_to_eliminate_the_full_form_decides():
 def test_a_difference_is_reported():
     assert not CrossCheck(cost=1, full=1, reduced=1.1, tolerance=1e-6)
     assert "does not agree" in str(CrossCheck(cost=1, full=np.nan, reduced=None, tolerance=1e-6))
+
+
+def test_limits_and_every_source_are_checked():
+    rng = np.random.default_rng(0)
+    points = Distances(rng.random((6, 2)), rng.random((7, 2)))
+    free = solve(points).cost
+    for cost in (points, points.toarray(), sparse.csr_array(points.toarray())):
+        check = cross_check(cost, capacity=0.4, minimum=0.01)
+        assert check.agrees and check.reduced is None
+        assert check.full > 1.1 * free

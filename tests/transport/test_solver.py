@@ -307,3 +307,31 @@ def test_python_threads_may_share_a_solver():
     with ThreadPoolExecutor(4) as pool:
         found = [solution.cost for solution in pool.map(Solver(cost).solve, supplies)]
     assert_allclose(found, [solve(cost, supply).cost for supply in supplies])
+
+
+@pytest.mark.parametrize("ties", ["any", "even"])
+@pytest.mark.parametrize("width", [0.07, 0.02])
+@pytest.mark.parametrize("scale", [1, 1.3])
+def test_the_tails_of_histograms_are_met_to_their_own_digits(scale, width, ties):
+    x = np.linspace(0, 1, 100)
+    supply, demand = (np.exp(-(((x - mean) / width) ** 2) / 2) for mean in (0.3, 0.6))
+    supply, demand = scale * supply / supply.sum(), demand / demand.sum()
+    assert supply.min() < 1e-20
+    cost = (x[:, None] - x) ** 2
+    for source in (cost, transport.Distances(x, x)):
+        solution = solve(source, supply, demand, ties=ties)
+        assert_allclose(solution.plan.sum(axis=1) + solution.surplus, supply, rtol=1e-12)
+        assert_allclose(solution.plan.sum(axis=0), demand, rtol=1e-12)
+        assert_proven(solution, cost, supply, demand)
+
+
+def test_amounts_of_every_size_are_met_to_their_own_digits():
+    rng = np.random.default_rng(7)
+    for spread in np.tile([5, 15, 40], 30):
+        cost = rng.random(rng.integers(1, 40, 2))
+        supply, demand = (rng.lognormal(0, spread, size) for size in cost.shape)
+        supply *= rng.choice([1, 0.5, 2]) * demand.sum() / supply.sum()
+        solution = solve(cost, supply, demand)
+        assert_allclose(solution.plan.sum(axis=1) + solution.surplus, supply, rtol=1e-12)
+        assert_allclose(solution.plan.sum(axis=0) + solution.shortfall, demand, rtol=1e-12)
+        assert_proven(solution, cost, supply, demand)

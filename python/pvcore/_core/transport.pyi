@@ -1,32 +1,44 @@
-from typing import Any, overload
+from collections.abc import Callable
+from typing import Any
 
 from numpy.typing import NDArray
 
 from pvcore._arrays import Floats, Integers
 
 class Infeasible(ValueError): ...
-class Solver: ...
 
-def solve(
-    cost: Floats,
-    supply: Floats,
-    demand: Floats,
-    maximize: bool,
-    even: bool,
-    solver: Solver | None,
-    /,
-) -> tuple[float, float, Floats, Floats, NDArray[Any], Integers | None, Floats | None]: ...
-def add_plan(
-    plan: Floats, flows: NDArray[Any], leaders: Integers | None, shares: Floats | None, /
-) -> None: ...
+class Source:
+    @staticmethod
+    def dense(cells: Floats, /) -> Source: ...
+    @staticmethod
+    def sparse(entries: Floats, starts: Integers, columns: Integers, width: int, /) -> Source: ...
+    @staticmethod
+    def points(x: Floats, y: Floats, metric: int, /) -> Source: ...
+    def matrix(self) -> Floats: ...
+
+class Solver:
+    def solve(
+        self,
+        cost: Source,
+        supply: Floats,
+        demand: Floats,
+        capacity: Floats | None,
+        minimum: Floats | None,
+        maximize: bool,
+        even: bool,
+        threads: int,
+        progress: Callable[[float], None] | None,
+        /,
+    ) -> tuple[float, float, Floats, Floats, NDArray[Any], Integers, Floats]: ...
+
 def solve_many(
-    costs: Floats,
-    supplies: Floats,
-    demands: Floats,
+    source: Source,
+    tables: list[Floats],
     picks: Integers,
     maximize: bool,
     even: bool,
     threads: int,
+    progress: Callable[[float], None] | None,
     /,
 ) -> tuple[Floats, Floats, Floats, Floats, NDArray[Any], Integers, Floats, Integers]: ...
 def sum_plans(
@@ -40,7 +52,4 @@ def sum_plans(
     columns: int,
     /,
 ) -> Floats: ...
-@overload
-def assign(cost: Floats, maximize: bool, /) -> tuple[Integers, Integers]: ...
-@overload
-def assign(cost: object, maximize: bool, /) -> tuple[Integers, Integers] | None: ...
+def assign(cost: Source, maximize: bool, limit: float, threads: int, /) -> Integers: ...

@@ -1,6 +1,7 @@
 from .assignment import assign as assign
 from .batch import Solutions as Solutions
 from .batch import solve_many as solve_many
+from .distances import Distances as Distances
 from .mistakes import InfeasibleError as InfeasibleError
 from .reduced import ReducedProblem as ReducedProblem
 from .reduced import reduce as reduce

@@ -9,11 +9,14 @@ import numpy as np
 
 from pvcore._arrays import Floats, Integers
 from pvcore._core import transport as core
+from pvcore._progress import Progress
 from pvcore._threads import thread_count
 from pvcore.transport.labels import Labels, is_frame, on_amounts, positions
 from pvcore.transport.mistakes import explained, in_problem, infeasible
-from pvcore.transport.problem import Problem, Ties, is_even, read_problem
+from pvcore.transport.problem import Ties, is_even, read_problem
 from pvcore.transport.solution import Answer, NodeValues, Solution
+from pvcore.transport.solver import reporting
+from pvcore.transport.sources import by_place, for_core
 
 
 class Solutions(NodeValues):
@@ -40,10 +43,12 @@ class Solutions(NodeValues):
 
     @property
     def cost(self) -> Any:
+        """Each problem's total."""
         return self._of_problems(self._answer.cost)
 
     @property
     def gap(self) -> Any:
+        """How far each cost lies from the bound that its prices give."""
         return self._of_problems(self._answer.gap)
 
     @cached_property
@@ -52,16 +57,25 @@ class Solutions(NodeValues):
         return np.asarray(self.sum_plans(axis=()))
 
     def sum_plans(self, axis: Any = None) -> Any:
-        """The plans summed over these axes of the batch, by default all, without building each."""
+        """Add up plans without building each.
+
+        Parameters
+        ----------
+        axis : int or tuple of int, optional
+            The axes of the batch to sum over; by default all.
+
+        Returns
+        -------
+        array
+            The batch's other axes, then rows by columns.
+        """
         batch = self._answer.cost.shape
         kept = np.empty(batch, bool).any(axis, keepdims=True)
         targets = np.broadcast_to(np.arange(kept.size).reshape(kept.shape), batch).ravel()
         flows, leaders, shares = self._answer[-3:]
         ranges = _table(self._ranges)
-        sums = core.sum_plans(
-            flows, _table(leaders), _table(shares), ranges, targets, kept.size, *self._shape
-        )
-        sums = sums.reshape(kept.any(axis).shape + self._shape).astype(self._type, copy=False)
+        sums = self._dense(flows, _table(leaders), _table(shares), ranges, targets, kept.size)
+        sums = sums.reshape(kept.any(axis).shape + self._shape)
         return self._labels.on_matrix(sums) if sums.ndim == 2 else sums
 
     def __len__(self) -> int:
@@ -80,7 +94,9 @@ class Solutions(NodeValues):
             problems = None if self._problems is None else self._problems[place]
             answer = Answer(*nodes, flows, leaders, shares)
             return Solutions(answer, ranges, self._labels, problems, self._shape[0], integers)
-        groups = (leaders, shares) if leaders.size and leaders[0] >= 0 else (None, None)
+        groups = (
+            (leaders, shares) if leaders.size and leaders[0] >= 0 else (leaders[:0], shares[:0])
+        )
         answer = Answer(*nodes, flows[slice(*ranges)], *groups)
         return Solution(answer, self._shape, self._labels, integers)
 
@@ -97,34 +113,60 @@ def solve_many(
     supplies: Any = None,
     demands: Any = None,
     *,
+    capacity: Any = None,
+    minimum: Any = None,
     ties: Ties = "any",
     maximize: bool = False,
     n_jobs: int | None = None,
+    progress: Progress = None,
 ) -> Solutions:
-    """`solve` for each of many problems.
+    """`solve` for each of many problems of one shape.
 
-    `cost` is (..., rows, columns), `supplies` (..., rows) and `demands` (..., columns). The axes in
-    front broadcast as in NumPy, so any of the three may be shared. DataFrames of amounts have a row
-    for each problem, and are matched by label both ways. The result does not depend on `n_jobs`.
+    The axes in front broadcast as in NumPy, so any of the inputs may be shared. Whatever has
+    labels is matched by them, also inside a list.
+
+    Parameters
+    ----------
+    cost : array (..., rows, columns), a scipy.sparse matrix or a list of them, or Distances
+        The cost of one unit on each route.
+    supplies, demands : arrays (..., rows) and (..., columns); ones by default
+        A DataFrame has a row for each problem.
+    capacity, minimum : a number, an array (..., rows, columns), a sparse matrix or a list of them
+        The most and the least that each route carries.
+    ties, maximize
+        As in `solve`.
+    n_jobs : int, optional
+        The number of threads; all cores by default. The result does not depend on it.
+    progress : callable, optional
+        Called as `progress(done, problems)` up to twenty times a second, and at the end.
+
+    Returns
+    -------
+    Solutions
     """
     even, threads = is_even(ties), thread_count(n_jobs)
     problems = next((table.index for table in (supplies, demands) if is_frame(table)), None)
     if is_frame(demands) and not demands.index.equals(problems):
         demands = demands.take(positions(demands.index, problems, "demands", "supplies"))
-    problem = read_problem(cost, supplies, demands, batch=True)
-    picks = _picks(problem)
+    problem = read_problem(cost, supplies, demands, capacity, minimum, batch=True)
+    limits = (np.empty(0) if limit is None else limit for limit in problem[-2:])
+    inputs = by_place(problem.cost), problem.supply, problem.demand, *limits
+    picks = _picks(inputs)
     batch = picks.shape[:-1]
     if problems is not None and batch != (len(problems),):
         problems = None
-    tables = _table(problem.cost, 2), _table(problem.supply), _table(problem.demand)
+    tables = [_table(values) for values in inputs]
     try:
-        *parts, ranges = core.solve_many(*tables, _table(picks), maximize, even, threads)
+        with reporting(progress, math.prod(batch)) as report:
+            *parts, ranges = core.solve_many(
+                for_core(problem.cost), tables, _table(picks), maximize, even, threads, report
+            )
     except core.Infeasible as refusal:
-        of_rows, stranded, partners, index = refusal.args
-        _, supply, demand = _table(picks)[index]
+        index = refusal.args[-1]
+        _, supply, demand, *_ = _table(picks)[index]
         one = problem._replace(supply=tables[1][supply], demand=tables[2][demand])
         place = np.unravel_index(index, batch) if problems is None else [problems[index]]
-        raise infeasible(one, of_rows, stranded, partners, in_problem(place)) from None
+        raise infeasible(one, refusal, in_problem(place)) from None
     except ValueError as refusal:
         raise explained(refusal, problem, maximize) from None
 
@@ -136,21 +178,23 @@ def solve_many(
     return Solutions(answer, shaped(ranges), problem.labels, problems, rows, integers)
 
 
-def _picks(problem: Problem) -> Integers:
-    """For each problem, which cost, supply and demand it takes."""
-    shapes = problem.cost.shape[:-2], problem.supply.shape[:-1], problem.demand.shape[:-1]
+def _picks(inputs: tuple[Floats, ...]) -> Integers:
+    """For each problem, which cost, supply, demand, capacity and minimum it takes."""
+    shapes = [values.shape[:-1] for values in inputs]
     try:
         batch = np.broadcast_shapes((1,), *shapes)
     except ValueError:
-        counts = (" × ".join(map(str, shape)) or 1 for shape in shapes)
+        names = ("cost", "supplies", "demands", "capacity", "minimum")
+        given = 5 if any(shapes[3:]) else 3
+        counts = [" × ".join(map(str, shape)) or "1" for shape in shapes[:given]]
         raise ValueError(
-            "cost, supplies and demands must be given once, or once for each problem, "
-            "but are given {}, {} and {} times".format(*counts)
+            f"{', '.join(names[: given - 1])} and {names[given - 1]} must be given once, or once "
+            f"for each problem, but are given {', '.join(counts[:-1])} and {counts[-1]} times"
         ) from None
     numbered = (np.arange(math.prod(shape)).reshape(shape) for shape in shapes)
     return np.stack([np.broadcast_to(numbers, batch) for numbers in numbered], axis=-1)
 
 
-def _table(values: Any, axes: int = 1) -> Any:
+def _table(values: Any) -> Any:
     """One row for each place along the batch's axes."""
-    return values.reshape(math.prod(values.shape[:-axes]), math.prod(values.shape[-axes:]))
+    return values.reshape(math.prod(values.shape[:-1]), values.shape[-1])

@@ -3,7 +3,6 @@
 pandas is imported only once something labelled has been seen.
 """
 
-import contextlib
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -12,7 +11,6 @@ import numpy as np
 from pvcore._arrays import Floats
 
 _LISTED = 6
-_FEW = 100  # labels, which a dict matches sooner than pandas sets out to
 
 
 class Labels(NamedTuple):
@@ -42,10 +40,6 @@ def labels_of(matrix: Any) -> Labels:
 
 def positions(own: Any, wanted: Any, name: str, other: str = "cost") -> Any:
     """Where each wanted label stands among `own`. Both must hold the same labels, once each."""
-    if len(own) == len(wanted) <= _FEW:
-        place = {label: k for k, label in enumerate(own.tolist())}
-        with contextlib.suppress(KeyError):
-            return np.array([place.pop(label) for label in wanted.tolist()], np.intp)
     for labels, owner in ((own, name), (wanted, other)):
         if labels.has_duplicates:
             repeated = listed(labels[labels.duplicated()].unique().tolist())

@@ -13,11 +13,26 @@ from pvcore.transport.solver import solve_problem
 
 
 def reduce(cost: Any, supply: Any = None, demand: Any = None) -> "ReducedProblem":
-    """Eliminate the first row and column of a balanced problem: the other cells decide them."""
+    """Eliminate the first row and column of a balanced problem: the other cells decide them.
+
+    Parameters
+    ----------
+    cost : dense matrix, rows by columns
+        The cost of one unit on each route. The first row and column must forbid none.
+    supply, demand : an amount for each row, and for each column; ones by default
+        Their totals must be equal.
+
+    Returns
+    -------
+    ReducedProblem
+    """
     problem = read_problem(cost, supply, demand)
-    if problem.cost.size == 0:
+    cost = problem.cost
+    if not isinstance(cost, np.ndarray):
+        raise ValueError("the reduced form needs cost as a dense matrix")
+    if cost.size == 0:
         raise ValueError("cost must have at least one row and one column to reduce")
-    if np.inf in problem.cost[0].tolist() + problem.cost[:, 0].tolist():
+    if np.inf in cost[0].tolist() + cost[:, 0].tolist():
         raise ValueError(
             "the first row and column of cost are subtracted from the others, so they must not "
             "forbid a route; put a row and a column without inf first, or use solve"
@@ -28,10 +43,10 @@ def reduce(cost: Any, supply: Any = None, demand: Any = None) -> "ReducedProblem
             f"the reduced form needs equal totals, but supply is {problem.supply.sum():.12g} and "
             f"demand {problem.demand.sum():.12g}; add a row or column for the rest, or use solve"
         )
-    cost, supply, demand, labels, integers = problem
-    return ReducedProblem(
-        Problem(cost.copy(), supply.copy(), demand.copy(), labels, integers), solution
+    own = problem._replace(
+        cost=cost.copy(), supply=problem.supply.copy(), demand=problem.demand.copy()
     )
+    return ReducedProblem(own, solution)
 
 
 class ReducedProblem:
@@ -42,6 +57,7 @@ class ReducedProblem:
 
     def __init__(self, problem: Problem, solution: Solution) -> None:
         self._problem = problem
+        self._full = np.asarray(problem.cost)
         self._solution = solution
         self._labels = problem.labels and Labels(
             *(None if axis is None else axis[1:] for axis in problem.labels)
@@ -50,13 +66,13 @@ class ReducedProblem:
     @cached_property
     def cost(self) -> Any:
         """R[i, j] = C[0, 0] − C[i, 0] − C[0, j] + C[i, j]."""
-        full = self._problem.cost
+        full = self._full
         return self._labels.on_matrix((full[1:, 1:] - full[1:, :1]) - (full[:1, 1:] - full[0, 0]))
 
     @property
     def constant(self) -> float:
         """The full cost at x = 0."""
-        cost, supply, demand, *_ = self._problem
+        cost, supply, demand = self._full, self._problem.supply, self._problem.demand
         corner = supply[0] - demand[1:].sum()
         return float(cost[1:, 0] @ supply[1:] + cost[0, 1:] @ demand[1:] + cost[0, 0] * corner)
 
@@ -80,8 +96,18 @@ class ReducedProblem:
         return self._labels.on_matrix(np.array(self._solution.plan)[1:, 1:])
 
     def expand(self, x: Any) -> Any:
-        """The full plan that x decides. It is negative where x breaks an inequality."""
-        _, supply, demand, labels, integers = self._problem
+        """The full plan that x decides. It is negative where x breaks an inequality.
+
+        Parameters
+        ----------
+        x : matrix, or the same flattened
+            The amounts on the routes outside the first row and column.
+
+        Returns
+        -------
+        matrix, rows by columns
+        """
+        _, supply, demand, labels, integers, *_ = self._problem
         if is_frame(x) and self._labels.rows is not None:
             x = x.take(positions(x.index, self._labels.rows, "x"))
         if is_frame(x) and self._labels.columns is not None:

@@ -7,9 +7,11 @@ from typing import Any
 import numpy as np
 
 from pvcore._arrays import Floats
-from pvcore.transport.problem import Problem, read_problem
+from pvcore.transport.distances import Distances
+from pvcore.transport.problem import read_problem
 from pvcore.transport.reduced import reduce
 from pvcore.transport.solver import solve_problem
+from pvcore.transport.sources import by_place, routes_at
 
 _TOLERANCE = 1e-6
 
@@ -19,7 +21,8 @@ class CrossCheck:
     """The optimum three ways. It is true if they agree.
 
     cvxpy's figure is NaN where its solver gave up, as it may on costs of very different sizes.
-    `reduced` is None if every row, or every column, forbids a route: none can be eliminated.
+    `reduced` is None for sparse costs or distances, with limits, or if every row or every column
+    forbids a route: none can then be eliminated.
     """
 
     cost: float
@@ -29,6 +32,7 @@ class CrossCheck:
 
     @property
     def agrees(self) -> bool:
+        """Whether cvxpy's optima lie within the tolerance of ours."""
         others = (value for value in (self.full, self.reduced) if value is not None)
         return all(abs(value - self.cost) <= self.tolerance for value in others)
 
@@ -44,47 +48,77 @@ class CrossCheck:
 
 
 def cross_check(
-    cost: Any, supply: Any = None, demand: Any = None, *, maximize: bool = False
+    cost: Any,
+    supply: Any = None,
+    demand: Any = None,
+    *,
+    capacity: Any = None,
+    minimum: Any = None,
+    maximize: bool = False,
 ) -> CrossCheck:
-    """Solve a problem with `solve` and with cvxpy, which comes with the extra `check`."""
-    problem = read_problem(cost, supply, demand)
+    """Solve a problem with `solve` and with cvxpy, which comes with the extra `check`.
+
+    Parameters
+    ----------
+    cost, supply, demand, capacity, minimum, maximize
+        As in `solve`.
+
+    Returns
+    -------
+    CrossCheck
+        The optimal costs, and whether they agree.
+    """
+    problem = read_problem(cost, supply, demand, capacity, minimum)
     solution = solve_problem(problem, "any", maximize)
-    plan = np.asarray(solution.plan)
-    if not plan.any():
+    if not solution.flows.nnz:
         return CrossCheck(solution.cost, 0.0, 0.0, 0.0)
+    source = problem.cost
+    values = by_place(source.toarray() if isinstance(source, Distances) else source)
+    places = np.flatnonzero(np.isfinite(values))
+    rows, columns = routes_at(source, places)
+    plan, longer = solution.flows[rows, columns], max(source.shape)
 
     # cvxpy's tolerances are absolute, so it is given amounts and costs near 1.
-    size = float(np.abs(problem.cost[plan > 0]) @ plan[plan > 0])
-    amount_unit = plan.sum() / max(plan.shape)
-    cost_unit = (size / plan.sum() or 1) * (-1 if maximize else 1)
-    scaled = problem._replace(
-        cost=np.where(np.isinf(problem.cost), np.inf, problem.cost / cost_unit),
-        supply=np.minimum(problem.supply, 2 * plan.sum()) / amount_unit,
-        demand=np.minimum(problem.demand, 2 * plan.sum()) / amount_unit,
-    )
+    amount_unit = plan.sum() / longer
+    cost_unit = (np.abs(values[places]) @ plan / plan.sum() or 1) * (-1 if maximize else 1)
+
+    def scaled(amounts: Any) -> Floats:
+        return np.asarray(np.minimum(amounts, 2 * plan.sum()) / amount_unit)
+
+    supply, demand = scaled(problem.supply), scaled(problem.demand)
+    limits = [
+        scaled(np.broadcast_to(free if limit is None else limit, values.shape)[places])
+        for limit, free in ((problem.minimum, 0), (problem.capacity, np.inf))
+    ]
     unit = float(amount_unit * cost_unit)
-    reduced = _reduced_optimum(*_balanced(scaled))
+    reduced = None
+    if isinstance(source, np.ndarray) and problem.capacity is None and problem.minimum is None:
+        matrix = np.where(np.isinf(source), np.inf, source / cost_unit)
+        reduced = _reduced_optimum(*_balanced(matrix, supply, demand))
     return CrossCheck(
         solution.cost,
-        _full_optimum(scaled) * unit,
+        _full_optimum(values[places] / cost_unit, (rows, columns), (supply, demand), limits) * unit,
         None if reduced is None else reduced * unit,
-        _TOLERANCE * abs(unit) * max(plan.shape),
+        _TOLERANCE * abs(unit) * longer,
     )
 
 
-def _full_optimum(problem: Problem) -> float:
-    cp = _cvxpy()
-    cost, supply, demand, *_ = problem
-    x = cp.Variable(cost.shape, nonneg=True)
-    shipped, received = cp.sum(x, axis=1), cp.sum(x, axis=0)
-    if supply.sum() >= demand.sum():
-        return _minimum(cost, x, [shipped <= supply, received == demand])
-    return _minimum(cost, x, [shipped == supply, received <= demand])
+def _full_optimum(cost: Floats, ends: Any, amounts: Any, limits: list[Floats]) -> float:
+    """With an unknown for each allowed route."""
+    from scipy.sparse import csr_array
+
+    x = _cvxpy().Variable(len(cost))
+    constraints = [x >= limits[0], x <= limits[1]]
+    taking = int(amounts[0].sum() >= amounts[1].sum())
+    for side, (end, amount) in enumerate(zip(ends, amounts, strict=True)):
+        meets = np.ones(len(cost)), (end, np.arange(len(cost)))
+        shipped = csr_array(meets, (len(amount), len(cost))) @ x
+        constraints.append(shipped == amount if side == taking else shipped <= amount)
+    return _minimum(cost, x, constraints)
 
 
-def _balanced(problem: Problem) -> tuple[Floats, Floats, Floats]:
+def _balanced(cost: Floats, supply: Floats, demand: Floats) -> tuple[Floats, Floats, Floats]:
     """With one more column, or row, that takes what is left over for free."""
-    cost, supply, demand, *_ = problem
     spare = supply.sum() - demand.sum()
     if spare >= 0:
         return np.pad(cost, ((0, 0), (0, 1))), supply, np.append(demand, spare)

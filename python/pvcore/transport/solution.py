@@ -8,6 +8,7 @@ import numpy as np
 from pvcore._arrays import Floats
 from pvcore._core import transport as core
 from pvcore.transport.labels import Labels, names, on_amounts
+from pvcore.transport.sources import MOST_CELLS
 
 
 class Answer(NamedTuple):
@@ -38,7 +39,10 @@ class NodeValues:
 
     @property
     def column_prices(self) -> Any:
-        """A route costs at least its row's price plus its column's, and just that if it is used."""
+        """A route that could carry more costs at least its row's price plus its column's.
+
+        One that could carry less costs at most that.
+        """
         return self._of_columns(self._answer.prices)
 
     @property
@@ -51,6 +55,15 @@ class NodeValues:
         """The demand of each column that is not met."""
         return self._of_columns(self._answer.leftover.astype(self._type, copy=False))
 
+    def _dense(
+        self, flows: Any, leaders: Any, shares: Any, ranges: Any, targets: Any, count: int
+    ) -> Any:
+        """`count` plans, each the sum of the problems that have it as their target."""
+        if self._shape[0] * self._shape[1] > MOST_CELLS:
+            raise ValueError("a dense plan would pass the limit of 2^31 cells; use flows instead")
+        plans = core.sum_plans(flows, leaders, shares, ranges, targets, count, *self._shape)
+        return plans.astype(self._type, copy=False)
+
     def _of_rows(self, values: Floats) -> Any:
         return on_amounts(values[..., : self._shape[0]], self._labels.rows, self._problems)
 
@@ -59,18 +72,22 @@ class NodeValues:
 
 
 class Solution(NodeValues):
-    """The result of `solve`. In pandas if the input was, and in integers if the amounts were."""
+    """The result of `solve`. In pandas if the input was, and in integers if the amounts were.
+
+    Amounts are in the unit of the supply, and prices in that of the cost.
+    """
 
     def __init__(
-        self, answer: tuple[Any, ...], shape: tuple[int, ...], labels: Labels, integers: bool
+        self, answer: Answer, shape: tuple[int, ...], labels: Labels, integers: bool
     ) -> None:
-        self._answer = tuple.__new__(Answer, answer)
+        self._answer = answer
         self._shape = shape
         self._labels = labels
         self._type = np.int64 if integers else np.float64
 
     @property
     def cost(self) -> float:
+        """The sum of amount times cost over all routes."""
         return float(self._answer.cost)
 
     @property
@@ -80,13 +97,9 @@ class Solution(NodeValues):
 
     @cached_property
     def plan(self) -> Any:
-        """The amount on each route, rows by columns."""
+        """The amount on each route, rows by columns, as a dense matrix."""
         flows, leaders, shares = self._answer[-3:]
-        plan: Any = np.zeros(self._shape, self._type)
-        if self._type is np.int64:
-            plan[flows["row"], flows["column"]] = flows["amount"]
-        else:
-            core.add_plan(plan, flows, leaders, shares)
+        (plan,) = self._dense(flows, leaders[None], shares[None], [[0, len(flows)]], [0], 1)
         return self._labels.on_matrix(plan)
 
     @cached_property
@@ -97,7 +110,7 @@ class Solution(NodeValues):
         flows, leaders, shares = self._answer[-3:]
         amounts = flows["amount"].astype(self._type)
         sparse = csr_array((amounts, (flows["row"], flows["column"])), shape=self._shape)
-        if leaders is None:
+        if not leaders.size:
             return sparse
         rows = self._shape[0]
         spread = sparse[leaders[:rows]][:, leaders[rows:]]
@@ -110,19 +123,10 @@ class Solution(NodeValues):
         """The routes in use as a long table: `from`, `to` and `amount`."""
         import pandas as pd
 
-        flows = self._answer.flows
-        if self._answer.leaders is None:  # SciPy takes longer to load than most problems to solve.
-            flows = flows[np.lexsort((flows["column"], flows["row"]))]
-            rows, columns, amounts = (
-                flows["row"],
-                flows["column"],
-                flows["amount"].astype(self._type),
-            )
-        else:
-            used = self.flows.tocoo()
-            rows, columns, amounts = used.row, used.col, used.data
-        ends = {"from": names(self._labels.rows, rows), "to": names(self._labels.columns, columns)}
-        return pd.DataFrame(ends | {"amount": amounts})
+        used = self.flows.tocoo()
+        rows, columns = self._labels
+        ends = {"from": names(rows, used.row), "to": names(columns, used.col)}
+        return pd.DataFrame(ends | {"amount": used.data})
 
     def __repr__(self) -> str:
         rows, columns = self._shape
