@@ -16,7 +16,7 @@ from pvcore.pv.resampling.periods import Timeline
 from pvcore.pv.stamps import DAY, TICK, from_ticks, intervals, ticks
 from pvcore.transport.labels import positions
 from pvcore.transport.learning.learner import CostLearner
-from pvcore.transport.problem import read_cost
+from pvcore.transport.sources import read_cost
 
 
 @dataclass(frozen=True)

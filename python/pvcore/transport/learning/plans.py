@@ -11,7 +11,7 @@ from pvcore.transport import headings
 from pvcore.transport.labels import Labels, is_frame, labels_of, names, positions
 from pvcore.transport.learning.log import DecisionLog, bordered
 from pvcore.transport.learning.routes import column_of, in_order, is_long, places, route_name
-from pvcore.transport.problem import match
+from pvcore.transport.values import match
 
 _DUST = 1e-7  # of a decision's total: what a numerical solver leaves in empty cells
 _ROUNDING = 0.005  # of a row's or column's amount: what a rounded log leaves over
