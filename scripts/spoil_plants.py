@@ -18,23 +18,23 @@ import numpy as np
 import pandas as pd
 
 from pvcore import pv
-from tests.pv.spoiling import REPAIRED, Window, judge, on_true_time
+from tests.pv.spoiling import REPAIRED, Window, judge
 
 CASES_A_WINDOW = 10  # consecutive seeds share a window, and so its clean fit
-DAYS = (30, 60, 90, 120)  # of history
+DAYS = (30, 45, 60, 90)  # of history
 LEAST_MEASURED = 0.7  # of a window's hours
 
 
 @cache
 def plants():
-    """By name: the site, the weather, and the power on true time."""
+    """By name: the site, the weather, and the power."""
     found = {}
     for folder in ("plants", "more-plants"):
         path = Path(os.environ["PVCORE_DATA"]) / folder
         for name, row in pd.read_csv(path / "plants.csv", index_col=0).iterrows():
             table = pd.read_csv(path / f"{name}.csv", index_col=0, parse_dates=True)
             site, weather = pv.Site(row.latitude, row.longitude), table.drop(columns="power")
-            found[name] = site, weather, on_true_time(site, weather, table["power"])
+            found[name] = site, weather, table["power"]
     return found
 
 

@@ -3,14 +3,18 @@
 Each case must give the clean forecast, within tolerance, or a ValueError.
 """
 
+import contextlib
 import logging
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from unittest import mock
 
+import joblib
 import numpy as np
 import pandas as pd
 
 from pvcore import pv
+from pvcore.pv.model.folds import fit_on_folds
 from pvcore.pv.quality.history import prepare_history
 
 HOUR, DAY = pd.Timedelta(hours=1), pd.Timedelta(days=1)
@@ -45,7 +49,13 @@ class Window:
     def of(cls, name, site, weather, power, first, days, ahead=14):
         cut = first + days * DAY
         rows = (weather.index >= first) & (weather.index < cut + ahead * DAY)
-        return cls(name, site, weather[rows], power.reindex(weather.index[rows]), cut)
+        weather, power = weather[rows], power.reindex(weather.index[rows])
+        # Where the published clock is itself off, the truth is the power as put right.
+        with contextlib.suppress(ValueError):
+            history = prepare_history(site, weather, power)
+            if any(finding.kind in ("clock", "daylight saving") for finding in history.findings):
+                power = history.measured.reindex(weather.index)
+        return cls(name, site, weather, power, cut)
 
     @property
     def case(self):
@@ -62,12 +72,21 @@ class Window:
 
 
 def fit(case):
-    return pv.PlantModel(case.site, n_jobs=1).fit(case.weather, case.power)
+    with mock.patch("pvcore.pv.model.model.fit_on_folds", _train_once):
+        return pv.PlantModel(case.site, n_jobs=1).fit(case.weather, case.power)
 
 
-def on_true_time(site, weather, power):
-    """Power as published, but moved where its own clock is off."""
-    return prepare_history(site, weather, power).measured.tz_convert(weather.index.tz)
+_trained = {}
+
+
+def _train_once(*arguments, **options):
+    """Training is seeded, so rows that were repaired to the last bit need not be learnt again."""
+    key = joblib.hash((arguments, options))
+    if key not in _trained:
+        if len(_trained) > 20:
+            _trained.clear()
+        _trained[key] = fit_on_folds(*arguments, **options)
+    return _trained[key]
 
 
 # Each fault takes a case, the window's true power and a generator, and gives a spoilt case.

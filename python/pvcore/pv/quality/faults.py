@@ -23,9 +23,10 @@ SNOW_IN_A_THAW = 3 * DAY  # at most
 def require_daytime(what: str, values: np.ndarray, floor: float, sun: Sun) -> None:
     """The last defence, for a clock that the edges of the days did not explain.
 
-    Values under `floor` may be a sensor's glow, and do not count.
+    Values under `floor` may be a sensor's glow, and repeated ones a stuck sensor's: they do
+    not count.
     """
-    values = np.where(values > floor, values, 0)
+    values = np.where((values > floor) & (np.diff(values, prepend=0) != 0), values, 0)
     at_night = values[sun.night].sum() / max(values.sum(), 1e-300)
     if at_night <= MOST_AT_NIGHT:
         return

@@ -9,7 +9,7 @@ import pandas as pd
 from pvcore.pv.quality import faults, intake, leaks, units, values
 from pvcore.pv.quality.clocks.lags import in_step
 from pvcore.pv.quality.clocks.verdicts import SAMPLED, history_clocks
-from pvcore.pv.quality.coverage import COVERAGE, means_over, require_one_device
+from pvcore.pv.quality.coverage import COVERAGE, SPARSE_COVERAGE, means_over, require_one_device
 from pvcore.pv.quality.findings import DataError, Finding, describe
 from pvcore.pv.quality.intake import LIGHT
 from pvcore.pv.resampling.grids import COARSER, Readings, Spans, grid_over, overlap, regrid
@@ -80,11 +80,13 @@ def prepare_history(
     found = [] if found is None else found
     columns = _read_weather(site, weather, label, found)
     output = _read_power(site, power, label, found)
-    if leaks.suspects(list(columns)) and not keep_leaks:
+    if screened := leaks.suspects(list(columns)) and not keep_leaks:
         columns = _without_leaks(site, columns, output, found)
     weather_clock, power_clock = history_clocks(site, columns, output, found)
     columns = {name: weather_clock.undo(column) for name, column in columns.items()}
     output, peak = power_clock.undo(output), values.peak_of(output.values)
+    if screened and len(weather_clock.changes) + len(power_clock.changes):
+        columns = _without_leaks(site, columns, output, found)  # a change of clock can hide one
 
     guide = _guide(columns, output).spans
     step, grid = _common_grid(site, guide, output.spans)
@@ -115,9 +117,9 @@ def _without_leaks(
 ) -> dict[str, Readings]:
     """Before the clocks are judged, as a leak keeps the time of power and not of the weather."""
     step, grid = _common_grid(site, _guide(columns, power).spans, power.spans)
-    weather = {name: regrid(column, grid, 0.5) for name, column in columns.items()}
+    weather = {name: regrid(column, grid, SPARSE_COVERAGE) for name, column in columns.items()}
     sun = sun_over(site, grid.starts.tz_convert(site.tz), step)
-    names = leaks.find_leaks(weather, regrid(power, grid, 0.5), sun, found)
+    names = leaks.find_leaks(weather, regrid(power, grid, SPARSE_COVERAGE), sun, found)
     return {name: column for name, column in columns.items() if name not in names}
 
 

@@ -15,6 +15,7 @@ from scipy.fft import next_fast_len
 from pvcore.pv.quality.findings import Finding, report
 from pvcore.pv.quality.intake import KNOWN
 from pvcore.pv.quality.values import peak_of
+from pvcore.pv.resampling.grids import ratio
 from pvcore.pv.solar.sky import Weather, light_columns
 from pvcore.pv.solar.snow import snow_may_lie
 from pvcore.pv.solar.sun import Sun
@@ -23,8 +24,8 @@ from pvcore.pv.stamps import DAY, HOUR, duration
 # The constants below were set on 16 public plants, with their own columns and with made-up leaks.
 # How far output typically strays from a function of the column, as a share of itself:
 EXACT, TIGHT, TIGHT_BY_DAY = 0.004, 0.025, 0.01
-RELATED = 0.5  # the correlation of quick changes, from which a column is looked at closely
-EXPLAINED = 0.99  # of its variance, by which it is a sum or mean of the output
+RELATED = 0.25  # the correlation of quick changes, from which a column is looked at closely
+UNEXPLAINED = 0.01  # of its variance, at most, if it is a sum or mean of the output
 HEAT_SHOWS = -0.2  # the correlation of those strays with the air's temperature
 ALWAYS = 0.97  # of the rows
 BRIGHTEST = 1500  # W/m²
@@ -65,6 +66,12 @@ class _Output:
         return peak_of(self.power)
 
     @cached_property
+    def standby(self) -> float:
+        """What the meter shows while the plant is off."""
+        at_night = self.power[self.sun.night & np.isfinite(self.power)]
+        return min(float(np.median(at_night)), 0.01 * self.peak) if len(at_night) else 0.0
+
+    @cached_property
     def day(self) -> int:
         return DAY // self.sun.step
 
@@ -80,11 +87,14 @@ class _Output:
                 return "follows the plant's own output"
             side = "before" if lag > 0 else "later"
             return f"follows the plant's output of {duration(abs(lag) * self.sun.step)} {side}"
-        if trusted or (like_light and likeness > 0.95):
+        if trusted:
             return None
+        if not like_light and likeness > 0.6 and self._is_net(column):
+            return "is the plant's own output less a load"
         if not like_light and self._follows_outages(column, self.power):
             return "stops whenever the plant does"
-        if self._is_counter(column) or self._is_mean(column) or self._is_total(column):
+        smoothed = likeness < 0.95 and self._is_mean(column, lag)
+        if smoothed or self._is_counter(column) or self._is_total(column):
             return "is a sum or a mean of the plant's own output"
         scatter = self._scatter(column * self.light, self.power)[0]
         if scatter < 2 * EXACT and 5 * scatter < self._scatter(self.light, self.power)[0] > EXACT:
@@ -94,29 +104,44 @@ class _Output:
     def _is_copy(self, column: np.ndarray, lag: int, like_light: bool, trusted: bool) -> bool:
         power = _delayed(self.power, lag)
         scatter, heat = self._scatter(column, power)
+        if not trusted and (scatter < EXACT / 2 or self._is_priced(column, power)):
+            return True
         tight = scatter < (TIGHT if self.day > 1 else TIGHT_BY_DAY) and not heat < HEAT_SHOWS
-        asleep = np.isfinite(column) & (power <= 1e-4 * self.peak) & (self.light > 10)
-        awake = np.isfinite(column) & (power > 2e-3 * self.peak)
-        rests = self._at_rest(column, power, 2e-4)
-        in_step = asleep.sum() >= 5 and awake.any()
-        in_step = in_step and min(rests[asleep].mean(), 1 - rests[awake].mean()) > ALWAYS
+        # At dawn and dusk, and in outages, output and light differ on whether the plant is on.
+        known, on = np.isfinite(column + power + self.light), power > self.standby
+        disputed = known & np.where(on, self.light <= 0, self.light > 0.5)
+        faint = known & on & (power < 0.02 * self.peak)
+        agrees = self._at_rest(column, power, 1e-9) != on
+        in_step = disputed.sum() >= 5 and faint.any()
+        in_step = in_step and agrees[disputed & ~on].sum() >= ALWAYS * (disputed & ~on).sum()
+        in_step = in_step and agrees[faint | (disputed & on)].mean() > (0.5 if tight else 0.9)
         if in_step and scatter < EXACT:
             return True
-        in_step = in_step and asleep.sum() >= FEWEST_ROWS
+        in_step = in_step and disputed.sum() >= 10
         if trusted or like_light:
             return not trusted and in_step and (tight or self._follows_outages(column, power))
         return tight or in_step
 
+    def _is_priced(self, column: np.ndarray, power: np.ndarray) -> bool:
+        """Whether the column is output times a rate that holds for hours, or recurs daily."""
+        rate = ratio(column, power * ((power > 0.1 * self.peak) & (power < 0.9 * self.peak)))
+        for rows in {max(self.day // 24, 1), self.day}:
+            change = np.abs(ratio(rate[rows:], rate[:-rows]) - 1)
+            change = change[np.isfinite(change)]
+            if len(change) >= FEWEST_ROWS and np.median(change) < EXACT / 4:
+                return True
+        return False
+
     def _at_rest(self, column: np.ndarray, power: np.ndarray, tolerance: float) -> np.ndarray:
         """Where the column has the value that it has at night."""
-        at_night = column[np.isfinite(column) & (power <= 0) & (self.light <= 0)]
+        at_night = column[np.isfinite(column) & (power <= self.standby) & (self.light <= 0)]
         level = np.median(at_night) if len(at_night) else 0
         return np.abs(column - level) <= tolerance * np.nanquantile(np.abs(column - level), 0.995)
 
     def _follows_outages(self, column: np.ndarray, power: np.ndarray) -> bool:
         """Snow covers sensors too, so it does not count."""
         bright = np.isfinite(column) & (self.light > (200 if self.day > 1 else 50))
-        off = bright & (power <= 1e-4 * self.peak)
+        off = bright & (power <= self.standby)
         if off.sum() >= 3:
             off &= ~snow_may_lie(self.air, self.sun.step)
         on = bright & (power > 0.1 * self.peak)
@@ -133,22 +158,25 @@ class _Output:
         lag, likeness = self._best_lag(rises)
         return likeness > RELATED and self._is_copy(rises, lag, False, False)
 
-    def _is_mean(self, column: np.ndarray) -> bool:
+    def _is_net(self, column: np.ndarray) -> bool:
+        """Whether the column is drawn at night and fed by day. Cold modules are, with the air."""
+        night = np.isfinite(column) & (self.power <= self.standby) & (self.light <= 0)
+        if night.sum() < FEWEST_ROWS or np.quantile(column[night], 0.9) >= 0:
+            return False
+        with_air = pd.Series(column[night]).corr(pd.Series(self.air[night])) > 0.5
+        return np.median(column[night]) < -0.01 * np.nanmax(column) < 0 and not with_air
+
+    def _is_mean(self, column: np.ndarray, lag: int) -> bool:
         """Whether the column is a moving mean, or any other weighted sum, of nearby output."""
-        reach = min(self.day + 2, 50) if self.day > 1 else 8
-        width = 2 * reach + 1
-        if len(column) < 6 * width:
+        unusual = self._unusual(column)
+        if np.isfinite(unusual).sum() < FEWEST_ROWS:
             return False
-        target = self._quick(column)[reach:-reach]
-        power = self.power - _delayed(self.power, self.day)
-        gaps = np.convolve(np.isnan(power), np.ones(width), "valid")
-        rows = np.flatnonzero(np.isfinite(target) & (gaps == 0))
-        rows = rows[:: len(rows) // (12 * width) + 1]
-        if np.count_nonzero(target[rows]) < 3 * width:
-            return False
-        windows, target = sliding_window_view(power / self.peak, width)[rows], target[rows]
-        weights = np.linalg.solve(windows.T @ windows + 1e-9 * np.eye(width), target @ windows)
-        return bool(np.square(windows @ weights - target).sum() < (1 - EXPLAINED) * target @ target)
+        if _unexplained(column, _delayed(self.power, lag), 3) < UNEXPLAINED * np.nanvar(unusual):
+            return True
+        # From row to row, a long mean changes by the few values that enter it and leave it.
+        reach, quick = min(self.day + 2, 50) if self.day > 1 else 8, self._quick(column)
+        left = _unexplained(quick, self._unusual(self.power), reach)
+        return bool(left < UNEXPLAINED * np.mean(np.nan_to_num(quick) ** 2))
 
     def _is_total(self, column: np.ndarray) -> bool:
         """Whether the column holds still through each day, at that day's output or the last's."""
@@ -165,8 +193,11 @@ class _Output:
         return _strays(column[rows], power[rows], self.air[rows])
 
     def _quick(self, values: np.ndarray) -> np.ndarray:
-        """Changes from row to row, less those of the day before, which the sun explains."""
-        return np.diff(values - _delayed(values, self.day), prepend=np.nan)
+        return np.diff(self._unusual(values), prepend=np.nan)
+
+    def _unusual(self, values: np.ndarray) -> np.ndarray:
+        """Less the value of the day before, and so without what the sun explains."""
+        return values - _delayed(values, self.day)
 
     @cached_property
     def _spectrum(self) -> tuple[np.ndarray, int]:
@@ -182,6 +213,24 @@ class _Output:
         theirs = _unit_spectrum(self._quick(column), reach)[0]
         scores = np.abs(np.roll(np.fft.irfft(theirs * ours.conj(), size), reach)[: 2 * reach + 1])
         return int(scores.argmax()) - reach, float(scores.max())
+
+
+def _unexplained(target: np.ndarray, power: np.ndarray, reach: int) -> float:
+    """The mean square of `target` that is left by the best sum of the rows within `reach`."""
+    width = 2 * reach + 1
+    if len(target) < 6 * width:
+        return np.inf
+    target, gaps = target[reach:-reach], np.convolve(np.isnan(power), np.ones(width), "valid")
+    rows = np.flatnonzero(np.isfinite(target) & (gaps == 0) & (target != 0))
+    rows = rows[:: len(rows) // max(8 * width, 300) + 1]
+    if len(rows) < 4 * width:
+        return np.inf
+    windows, target = sliding_window_view(power, width)[rows], target[rows]
+    gram = windows.T @ windows
+    weights = np.linalg.solve(
+        gram + (1e-12 * gram.trace() + 1e-30) * np.eye(width), target @ windows
+    )
+    return float(np.mean((windows @ weights - target) ** 2))
 
 
 def _unit_spectrum(values: np.ndarray, padding: int) -> tuple[np.ndarray, int]:

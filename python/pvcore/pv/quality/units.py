@@ -40,7 +40,7 @@ def ranges_of(weather: Weather, sun: Sun) -> Ranges:
     if "ghi" in weather:
         daily, peaks, _ = _clearness(weather["ghi"], sun)
         if len(daily := daily[daily > DEAD_DAY]):
-            ranges["ghi"] = [float(np.quantile(daily, 0.01)), float(np.quantile(peaks, 0.99))]
+            ranges["ghi"] = [float(np.quantile(daily, 0.01)), float(np.quantile(peaks, 0.999))]
     return ranges
 
 

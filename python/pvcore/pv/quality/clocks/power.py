@@ -26,8 +26,10 @@ MOST_ASLEEP = 2.5  # hours of daylight; a day that misses more has an outage, sn
 LEAST_SHIFT = 0.55  # hours from the sun; any less is nearer to no shift than to an hour's
 DAY_NOISE = 0.3  # hours by which one day's timing strays
 IN_THE_DARK = 0.1  # hours of output beyond sunrise or sunset
-CLOUDS_SPEAK = (-0.03, 0.1)  # the gain in `agreement` that speaks against a shift, and for it
-FIT_GAIN = 0.03  # the share of a fit's error that a shift must remove
+CLOUDS_AGREE, CLOUDS_SPEAK = 0.35, 0.15  # an `agreement` that is no chance, and a gain in it
+# The share of a fit's error that a shift must remove, by those hours. A fitted azimuth takes up most
+# of a shift, so where output runs right up to the dark, it is enough that the fit does not object.
+FIT_GAIN = (-0.25, 0.0), (0.04, -0.04)
 TRIAL_ROWS = 2000  # hours that a trial is fitted on
 
 
@@ -70,18 +72,17 @@ class _Trial:
 
     def favours(self, lag: int, dark: float, sampled: bool) -> bool:
         """Whether power runs `lag` hours late, given `dark` hours of output without a sun."""
-        clouds = self.clouds(lag)
-        # Sampled weather lies as near to power that is on time as to power that is an hour off.
-        if clouds < CLOUDS_SPEAK[0] and not sampled:
-            return False
-        if dark > IN_THE_DARK or (clouds > CLOUDS_SPEAK[1] and not sampled):
-            return True
-        return dark > -2 * IN_THE_DARK and self.fit_gain(lag) > FIT_GAIN
-
-    def clouds(self, lag: int) -> float:
-        """How much better power follows the light's ups and downs once moved; NaN if unknown."""
         light = next(iter(self.light.values()), np.nan * self.power)
-        return agreement(self.power, light, lag) - agreement(self.power, light, 0)
+        still, moved = (agreement(self.power, light, each) for each in (0, lag))
+        # Sampled weather lies as near to power that is on time as to power that is an hour off.
+        if not sampled and max(still, moved) > CLOUDS_AGREE and abs(moved - still) > CLOUDS_SPEAK:
+            return moved > still
+        if dark > IN_THE_DARK:
+            return True
+        # Shade at one end of the day suits a shift too, but the clouds then tell against it.
+        if dark < -2.5 * IN_THE_DARK or (moved < still and not sampled):
+            return False
+        return self.fit_gain(lag) > np.interp(dark, *FIT_GAIN)
 
     def fit_gain(self, lag: int) -> float:
         """The share of a fitted physical model's error that goes when power is moved."""

@@ -14,7 +14,7 @@ from pvcore.pv.quality.findings import DataError, Finding, dates, describe
 from pvcore.pv.resampling.grids import Readings, grid_over, regrid
 from pvcore.pv.site import Site
 from pvcore.pv.solar.sky import light_columns
-from pvcore.pv.stamps import DAY, ticks
+from pvcore.pv.stamps import DAY, HOUR, ticks
 
 SAMPLED = 0.3  # hours; weather so far from the sun holds samples taken at their stamps, not means
 CLEAR_DATE = 0.15  # the gain in `agreement` that tells one day from the next
@@ -29,7 +29,7 @@ def history_clocks(
     sampled = not guide.is_rough and abs(of_weather.rest or 0) > SAMPLED
     on_time = {name: of_weather.undo(column) for name, column in weather.items()}
     of_power = power_clock(site, power, on_time, sampled)
-    timed = [of_power, of_weather] if len(guide.days) and not guide.is_rough else [of_power]
+    timed = [clock for clock in (of_power, of_weather) if clock.rest is not None]
     _require_longitude(site, timed, power.spans.starts)
 
     open_dates = _open_dates(site, of_weather, guide.is_rough), _open_dates(site, of_power)
@@ -141,11 +141,17 @@ def _cause(clock: ClockOffsets) -> tuple[str, str]:
 
 
 def _require_longitude(site: Site, clocks: list[ClockOffsets], stamps: pd.DatetimeIndex) -> None:
-    """If everything is off by just what a wrong sign explains, the site is at fault."""
+    """If everything is off, and by what a wrong sign explains, the site is at fault."""
     flipped = float(wrapped(np.array(2 * site.longitude / 15)))
-    if abs(flipped) > GROSS_SHIFT and all(
-        x.hours.all() and np.abs(wrapped(x.hours + (x.rest or 0) - flipped)).min() < 0.5
-        for x in clocks
+    off = [clock.hours.all() for clock in clocks]
+    misses = [np.abs(wrapped(x.hours + (x.rest or 0) - flipped)).min() for x in clocks]
+    zone = pd.Timestamp(2020, 1, 1, tz=site.tz).utcoffset() / HOUR
+    miss_of_zone, if_flipped = np.abs(wrapped(zone + np.array([-1, 1]) * site.longitude / 15))
+    against_zone = site.tz_given and abs(zone) > 2 and miss_of_zone > 4 > 2 * if_flipped
+    if (
+        abs(flipped) > GROSS_SHIFT
+        and any(off)
+        and (against_zone or (all(off) and min(misses) < 0.6))
     ):
         message = (
             f"The data runs {lateness(round(flipped))} the sun, as it would at longitude "

@@ -22,7 +22,7 @@ HALF_LIGHT = 0.025  # of a day's peak, at which light counts as half on
 LEAST_MATCH = 0.93  # of a day's light with the sun's, as a cosine
 LEAST_CONTRAST = 0.008  # by which the match falls an hour to either side
 WARMEST_HOUR = 2.3  # after solar noon; from 1.2 to 3.6 at those plants
-TEMPERATURE_DOUBT = (2.5, 3.5)  # hours by which that strays: between places, and on one day
+TEMPERATURE_DOUBT = (2.3, 4.5)  # hours by which that strays: between places, and on one day
 
 _LAGS = 48  # half hours of a day
 _HALF_HOUR = HOUR // TICK // 2
@@ -101,7 +101,10 @@ def _lit_days(site: Site, light: Readings) -> Days:
         return NO_DAYS
     midnights, means = _by_day(light[light.spans.steps <= width], width)
     known, stride = ~np.isnan(means), width // _HALF_HOUR
-    glow = np.where(known.mean(axis=1) > 0.8, np.fmin.reduce(means, axis=1), 0)  # of some sensors
+    # Some sensors glow at night. Of a part of a day, the lowest values are night only if level.
+    (least, _, third), peak = np.sort(means)[:, :3].T, np.fmax.reduce(means, axis=1)
+    whole = known.mean(axis=1) > 0.8
+    glow = np.where(whole | (third < np.minimum(2 * least + 0.01 * peak, 0.2 * peak)), least, 0)
     seen, counted = np.zeros((2, len(means), _LAGS))
     seen[:, ::stride], counted[:, ::stride] = _on(np.nan_to_num(means - glow[:, None])), known
 
@@ -120,6 +123,7 @@ def _lit_days(site: Site, light: Readings) -> Days:
     late = (best + np.nan_to_num(ratio(after - before, 2 * top - before - after)) / 2) / 2
     timed = (top > LEAST_MATCH) & (top - np.maximum(far_before, far_after) > LEAST_CONTRAST)
     timed &= (known.mean(axis=1) > 0.3) & (sun.lit.reshape(-1, _LAGS).mean(axis=1) < 0.9)
+    timed &= whole | (peak - glow > np.maximum(0.2 * peak.max(), 0.1 * sun.clear.max()))
     timed &= seen.sum(axis=1) > 0.55 * (due.sum(axis=1) / stride)  # both dawn and dusk, or nearly
     return Days(midnights[timed] + DAY // TICK // 2, wrapped(late[timed]))
 
@@ -152,11 +156,12 @@ def _warm_days(site: Site, air: Readings) -> Days:
     """The days of a table whose air warms and cools daily; they share one timing, a rough one."""
     air = air[air.spans.steps <= 3 * HOUR // TICK]
     rows = round(24 / np.median(air.spans.hours)) if len(air) else 1
-    if not (days := len(air) // rows):
+    if (days := len(air) // rows) < 2:
         return NO_DAYS
-    swing = air.values - ndimage.uniform_filter1d(air.values, rows)
-    angle = sun_over(site, from_ticks(air.spans.middles, "UTC"), TICK).hour_angle
-    pulls = (swing * np.exp(1j * angle))[: days * rows].reshape(days, rows).mean(axis=1) * 2
+    # The rate of warming is free of trends, and peaks a quarter of a day before the warmth does.
+    warming = np.gradient(air.values, air.spans.middles / (DAY // TICK) * 2 * np.pi)
+    angle = sun_over(site, from_ticks(air.spans.middles, "UTC"), TICK).hour_angle + np.pi / 2
+    pulls = (warming * np.exp(1j * angle))[: days * rows].reshape(days, rows).mean(axis=1) * 2
     if abs(pulls.mean()) < max(0.8, 0.7 * np.abs(pulls).mean()):  # °C; fronts swamp a small swing
         return NO_DAYS
     late = np.angle(pulls.sum()) * 12 / np.pi - WARMEST_HOUR
