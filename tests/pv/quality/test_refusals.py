@@ -1,0 +1,148 @@
+"""Data that would give a wrong forecast: used for what they say, or refused."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from pvcore import pv
+from pvcore.pv.model import model as model_module
+from pvcore.pv.quality.history import prepare_history
+from pvcore.pv.solar.sun import sun_over
+from pvcore.pv.stamps import DAY, HOUR, MINUTE
+from tests.pv.simulated import simulate
+
+SITE, ALL_WEATHER, ALL_POWER = pv.demo_plant()
+PAST, AHEAD = slice("2013-04-01", "2013-06-12"), slice("2013-06-13", "2013-06-19")
+WEATHER, POWER = ALL_WEATHER[PAST], ALL_POWER[PAST]
+
+
+@pytest.fixture(scope="module")
+def model():
+    humidity = 50 + 20 * np.sin(np.arange(len(WEATHER)) / 50)
+    return pv.PlantModel(SITE).fit(WEATHER.assign(relative_humidity=humidity), POWER)
+
+
+def finer(power, step):
+    return power.resample(step).ffill()
+
+
+@pytest.mark.parametrize("step", ["5min", "15min"])
+def test_sparse_rows_are_used_for_what_they_say(step):
+    site = pv.Site(45, 10)
+    weather, power = simulate(site, "2021-05-01", 30, step)
+    kept = power[np.random.default_rng(0).random(len(power)) < 0.3]
+    history = prepare_history(site, weather.resample("h").mean(), kept)
+    assert [x.kind for x in history.findings] == ["sparse"]
+    assert history.power.count() > 0.7 * len(history.power)
+    true = power.resample("h").mean()[history.power.dropna().index]
+    assert (history.power - true).abs().mean() < 0.04 * true.mean()
+
+
+def test_a_few_hours_do_not_stand_for_a_day():
+    kept = POWER[np.random.default_rng(0).random(len(POWER)) < 0.3]
+    with pytest.raises(ValueError, match="Power is too sparse for rows of 1 day"):
+        prepare_history(SITE, WEATHER.resample("D").mean(), kept)
+
+
+@pytest.mark.parametrize(
+    ("minutes", "words"), [(0, "different values"), (2, "2 series of 15 minutes"), (5, "turns")]
+)
+def test_two_inverters_that_were_stacked_and_not_added(minutes, words):
+    power = finer(POWER, "15min")
+    stacked = pd.concat([0.6 * power, (0.4 * power).shift(freq=minutes * MINUTE)])
+    with pytest.raises(ValueError, match=words):
+        prepare_history(SITE, WEATHER, stacked)
+
+
+@pytest.mark.parametrize("step", ["h", "D"])
+@pytest.mark.parametrize("watts_first", [True, False])
+def test_a_jump_of_a_thousand_is_a_unit(watts_first, step):
+    power = POWER.where((POWER.index < "2013-05-13") != watts_first, POWER * 1000)
+    with pytest.raises(ValueError, match=r"1,000 times smaller.*2013-05-1[23]"):
+        prepare_history(SITE, WEATHER, power.resample(step).mean())
+
+
+def test_a_standby_reading_is_no_unit():
+    power = POWER.mask(POWER.index >= "2013-05-13", 0.002)
+    assert "outage" in [x.kind for x in prepare_history(SITE, WEATHER, power).findings]
+
+
+@pytest.mark.parametrize("columns", [["cloud_cover", "temp_air"], ["temp_air"]])
+def test_dull_weeks_are_no_loss_of_capacity_though_a_loss_is(columns):
+    site, past = pv.Site(45, 10), slice(None, "2021-08-28")
+    weather, power = simulate(site, "2021-04-01", 160)
+    clear = sun_over(site, weather.index, HOUR).clear
+    dull = (weather.index >= "2021-08-15") & (weather.index < "2021-08-29")
+    light = np.where(dull, 0.35, 1)
+    cloud = (100 - 100 * light * weather["ghi"] / (clear + 1)).where(clear > 20).ffill().bfill()
+    weather = weather.assign(cloud_cover=cloud)[columns]
+    model = pv.PlantModel(site).fit(weather[past], (light * power)[past])
+    assert "capacity" not in [x.kind for x in model.findings_]
+    if "cloud_cover" in columns:
+        ahead = model.predict(weather["2021-08-30":]).mean()
+        assert ahead.sum() == pytest.approx(power["2021-08-30":].sum(), rel=0.15)
+    halved = power.where(power.index < "2021-07-01", power / 2)
+    assert "falls by" in str(pv.check(site, weather[:"2021-08-14"], halved))
+
+
+@pytest.mark.parametrize(
+    ("weather", "words"),
+    [
+        (ALL_WEATHER[AHEAD].resample("D").mean().eval("ghi = ghi * 0.0864"), "MJ/m²"),
+        (ALL_WEATHER[AHEAD].resample("D").mean().eval("ghi = ghi * 0.0864")[:1], "MJ/m²"),
+        (ALL_WEATHER["2013-12-14":"2013-12-15"].eval("ghi = ghi * 3.6"), "kJ/m²"),
+        (ALL_WEATHER.loc["2013-07"].eval("ghi = ghi * 0.36"), "J/cm²"),
+        (ALL_WEATHER.loc["2013-01"].eval("temp_air = temp_air * 1.8 + 32"), "Fahrenheit"),
+        (ALL_WEATHER[AHEAD].assign(relative_humidity=0.5), "relative_humidity reaches 0.5"),
+    ],
+)
+def test_a_wrong_unit_at_predict_is_named(model, weather, words):
+    with pytest.raises(ValueError, match=words):
+        model.predict(weather.assign(relative_humidity=weather.get("relative_humidity", 50)))
+
+
+def test_weather_from_far_away(model):
+    weather = WEATHER.assign(relative_humidity=50)
+    weather.attrs["location"] = (40.0, -105.0)
+    assert model.predict(weather).notes == []
+    weather.attrs["location"] = (47.8, -105.2)
+    with pytest.raises(ValueError, match="896 km from the site"):
+        model.predict(weather)
+    assert pv.check(SITE, weather, POWER).findings[-1].kind == "location"
+
+
+@pytest.mark.parametrize("tilt", [45, None])
+def test_an_azimuth_from_the_south(tilt):
+    site = pv.Site(SITE.latitude, SITE.longitude, tilt=tilt, azimuth=0)
+    with pytest.raises(ValueError, match=r"azimuth of 180 .* PVGIS"):
+        pv.PlantModel(site).fit(WEATHER, POWER)
+
+
+@pytest.mark.parametrize(("azimuth", "given"), [(0, 0), (270, 270), (270, 90), (225, 45)])
+def test_a_roof_may_face_any_way_but_not_the_opposite_of_its_output(azimuth, given):
+    site = pv.Site(45, 10, tilt=30, azimuth=given)
+    weather, power = simulate(site, "2021-04-01", 30, azimuth=azimuth)
+    assert pv.check(site, weather[["ghi"]], power).can_fit == (azimuth == given)
+
+
+def test_a_lag_of_days_is_refused():
+    with pytest.raises(ValueError, match="3 days behind the weather"):
+        prepare_history(SITE, WEATHER, POWER.shift(freq=3 * DAY))
+
+
+@pytest.mark.parametrize(
+    ("spoil", "words"),
+    [
+        (lambda output: output / 2, r"gives 5\d% of the measured energy|gives 4\d%"),
+        (lambda output: np.roll(output, 2), "behind the measured output"),
+    ],
+)
+def test_a_fit_that_misses_its_own_history_is_an_error(monkeypatch, spoil, words):
+    train = model_module.fit_on_folds
+    monkeypatch.setattr(
+        model_module, "fit_on_folds", lambda rows, output, *rest: train(rows, spoil(output), *rest)
+    )
+    model = pv.PlantModel(SITE)
+    with pytest.raises(ValueError, match=words):
+        model.fit(WEATHER["2013-05-10":], POWER)
+    assert not hasattr(model, "plant_")
