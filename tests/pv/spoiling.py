@@ -162,6 +162,8 @@ def flipped_longitude(case, truth, rng):
 
 def power_unit_jump(case, truth, rng):
     later = _from_a_day(case.power, rng)
+    if min((case.power[rows] > 0).sum() for rows in (later, ~later)) < 40:
+        return case  # with output in one unit only, nothing would show a jump
     return replace(case, power=case.power.where(later ^ (rng.random() < 0.5), case.power * 1000))
 
 

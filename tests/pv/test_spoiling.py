@@ -31,5 +31,7 @@ def test_noon_is_at_noon(trained, hours, caplog):
     assert len(forecast.notes) == len(caplog.messages) == bool(hours)
     median = forecast.quantile(0.5)
     assert (median - WINDOW.clean).abs().mean() < 0.02 * WINDOW.clean.mean()
-    assert median.isna().any() == (hours == 12)  # only then does daylight lose its weather
+    lost = ~weather.index.isin(clean.ahead.index)
+    assert not median[~lost].isna().any() and not (median[lost] > 0).any()
+    assert median.isna().any() == (hours >= 6)  # the sun rises in the sixth hour
     assert (forecast.energy("h").mean() - forecast.mean()).abs().max() < 0.03

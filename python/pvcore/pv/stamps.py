@@ -104,7 +104,11 @@ def intervals(
 def duration(time: pd.Timedelta) -> str:
     """In words, such as "15 minutes"."""
     unit, name = (
-        (DAY, "day") if time == DAY else (HOUR, "hour") if time >= HOUR else (MINUTE, "minute")
+        (DAY, "day")
+        if time >= DAY and not time % DAY
+        else (HOUR, "hour")
+        if time >= HOUR
+        else (MINUTE, "minute")
     )
     return counted(time / unit, name)
 

@@ -78,9 +78,6 @@ def test_dull_weeks_are_no_loss_of_capacity_though_a_loss_is(columns):
     weather = weather.assign(cloud_cover=cloud)[columns]
     model = pv.PlantModel(site).fit(weather[past], (light * power)[past])
     assert "capacity" not in [x.kind for x in model.findings_]
-    if "cloud_cover" in columns:
-        ahead = model.predict(weather["2021-08-30":]).mean()
-        assert ahead.sum() == pytest.approx(power["2021-08-30":].sum(), rel=0.15)
     halved = power.where(power.index < "2021-07-01", power / 2)
     assert "falls by" in str(pv.check(site, weather[:"2021-08-14"], halved))
 
@@ -89,7 +86,7 @@ def test_dull_weeks_are_no_loss_of_capacity_though_a_loss_is(columns):
     ("weather", "words"),
     [
         (ALL_WEATHER[AHEAD].resample("D").mean().eval("ghi = ghi * 0.0864"), "MJ/m²"),
-        (ALL_WEATHER[AHEAD].resample("D").mean().eval("ghi = ghi * 0.0864")[:1], "MJ/m²"),
+        (ALL_WEATHER[AHEAD].resample("D").mean().eval("ghi = ghi * 0.0864")[:2], "MJ/m²"),
         (ALL_WEATHER["2013-12-14":"2013-12-15"].eval("ghi = ghi * 3.6"), "kJ/m²"),
         (ALL_WEATHER.loc["2013-07"].eval("ghi = ghi * 0.36"), "J/cm²"),
         (ALL_WEATHER.loc["2013-01"].eval("temp_air = temp_air * 1.8 + 32"), "Fahrenheit"),

@@ -111,8 +111,9 @@ def _steps_without_light(
     """
     yields, fewest = days.yields(expected)[telling], WINDOW
     clouds = np.zeros(len(yields))
-    if weather and len(yields) >= 2 * FEWEST_DAYS:
-        means = np.array([days.mean(values)[telling] for values in weather.values()]).T
+    clues = [values for name, values in weather.items() if name != "temp_air"]  # that is seasonal
+    if clues and len(yields) >= 2 * FEWEST_DAYS:
+        means = np.array([days.mean(values)[telling] for values in clues]).T
         table = pd.DataFrame(means)
         means = np.nan_to_num(ratio((table - table.mean()).to_numpy(), table.std().to_numpy()))
         terms = np.hstack([means, means**2]).clip(-4, 4)

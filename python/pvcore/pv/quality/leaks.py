@@ -80,7 +80,9 @@ class _Output:
         known = column[np.isfinite(column)]
         if len(known) < FEWEST_ROWS or not np.ptp(known):
             return None
-        like_light = 0.4 * self.sun.clear.max() < np.quantile(known, 0.995) < BRIGHTEST
+        by_day = column[np.isfinite(column) & ~self.sun.night]
+        dim, top = np.quantile(by_day if len(by_day) else known, [0.25, 0.995])
+        like_light = max(0.4 * self.sun.clear.max(), 2 * dim * (self.day > 1)) < top < BRIGHTEST
         lag, likeness = self._best_lag(column)
         if likeness > RELATED and self._is_copy(column, lag, like_light, trusted):
             if not lag:

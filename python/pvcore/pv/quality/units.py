@@ -160,7 +160,7 @@ def require_one_power_unit(
             continue
         frost = air is not None and snow_may_lie(air.to_numpy(), sun.step)[rows].mean() > 0.5
         steady = np.quantile(yields[first:stop], 0.75) < 3 * np.quantile(yields[first:stop], 0.25)
-        if frost and not (steady and stop - first >= (7 if sun.step < DAY else 21)):
+        if frost and not (steady and stop - first >= (3 if sun.step < DAY else 21)):
             continue
         varied = len(np.unique(values[rows])) >= 3 and np.ptp(light[rows]) > 0
         working = varied and awake[low].sum() > 0.8 * bright[low].sum()
