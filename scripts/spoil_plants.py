@@ -20,7 +20,7 @@ import pandas as pd
 from pvcore import pv
 from tests.pv.spoiling import REPAIRED, Window, judge
 
-CASES_A_WINDOW = 10  # consecutive seeds share a window, and so its clean fit
+CASES_A_WINDOW = 20  # consecutive seeds share a window, and so its clean fit
 DAYS = (30, 45, 60, 90)  # of history
 LEAST_MEASURED = 0.7  # of a window's hours
 

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from pvcore.pv.quality import faults, intake, leaks, units, values
-from pvcore.pv.quality.clocks.lags import in_step
+from pvcore.pv.quality.clocks.lags import lag_of
+from pvcore.pv.quality.clocks.offsets import ClockOffsets
 from pvcore.pv.quality.clocks.verdicts import SAMPLED, history_clocks
 from pvcore.pv.quality.coverage import COVERAGE, SPARSE_COVERAGE, means_over, require_one_device
 from pvcore.pv.quality.findings import DataError, Finding, describe
@@ -88,28 +89,40 @@ def prepare_history(
     if screened and len(weather_clock.changes) + len(power_clock.changes):
         columns = _without_leaks(site, columns, output, found)  # a change of clock can hide one
 
-    guide = _guide(columns, output).spans
-    step, grid = _common_grid(site, guide, output.spans)
+    weather, measured, sun, sparse = _on_one_grid(site, columns, output)
+    for name in light_columns(list(columns))[:1]:
+        faults.require_daytime("Weather", weather[name].to_numpy(), faults.GLOW, sun)
+        rest = 0 if abs(weather_clock.rest or 0) > SAMPLED else power_clock.rest or 0
+        if lag := lag_of(measured, weather[name].to_numpy(), sun.step, rest, found):
+            output = ClockOffsets.steady(lag).undo(output)
+            weather, measured, sun, sparse = _on_one_grid(site, columns, output)
+    found += sparse
+    daily = bool(np.median(_guide(columns, output).spans.hours) > 20)
+    units.require_weather_units(columns_of(weather), sun, daily, None, found)
+    shifts = tuple(weather_clock.hours.tolist()) if weather_clock.hours.any() else ()
+    timing = Timing(sun.step, label, shifts, weather_clock.rest)
+    return _screened(weather, measured, peak, sun, timing, found)
+
+
+def _on_one_grid(
+    site: Site, columns: dict[str, Readings], output: Readings
+) -> tuple[pd.DataFrame, pd.Series, Sun, list[Finding]]:
+    """Weather, power and the sun on the same regular rows, and what was found sparse."""
+    step, grid = _common_grid(site, _guide(columns, output).spans, output.spans)
     if step == DAY:
         columns = {name: _by_date(column, grid) for name, column in columns.items()}
         output = _by_date(output, grid)
-    sun = sun_over(site, grid.starts.tz_convert(site.tz).rename("time"), step)
+    sun, found = (
+        sun_over(site, grid.starts.tz_convert(site.tz).rename("time"), step),
+        list[Finding](),
+    )
     means = {
         name: means_over(name, column, grid, step, site if name in LIGHT else None, found)
         for name, column in columns.items()
     }
     output = output[output.spans.steps <= COARSER * (step // TICK)]
-    measured = pd.Series(
-        means_over("Power", output, grid, step, site, found), sun.starts, name="power"
-    )
-    for name in light_columns(list(means))[:1]:
-        faults.require_daytime("Weather", means[name], faults.GLOW, sun)
-        rest = 0 if abs(weather_clock.rest or 0) > SAMPLED else power_clock.rest or 0
-        measured = in_step(measured, means[name], step, rest, found)
-    units.require_weather_units(means, sun, np.median(guide.hours) > 20, None, found)
-    shifts = tuple(weather_clock.hours.tolist()) if weather_clock.hours.any() else ()
-    timing = Timing(step, label, shifts, weather_clock.rest)
-    return _screened(pd.DataFrame(means, sun.starts), measured, peak, sun, timing, found)
+    power = means_over("Power", output, grid, step, site, found)
+    return pd.DataFrame(means, sun.starts), pd.Series(power, sun.starts, name="power"), sun, found
 
 
 def _without_leaks(

@@ -26,10 +26,10 @@ def agreement(power: np.ndarray, light: np.ndarray, lag: int) -> float:
     return float((ours * theirs).sum() / scale) if scale > 0 and both.sum() >= 12 else np.nan
 
 
-def in_step(
+def lag_of(
     power: pd.Series, sky: np.ndarray, step: pd.Timedelta, rest: float, found: list[Finding]
-) -> pd.Series:
-    """Power, moved to follow the light. `rest` is the hours by which it runs behind the sun."""
+) -> float:
+    """The hours by which power runs behind the light. By `rest`, it runs behind the sun."""
     values, lag = power.to_numpy(), 0
     if pd.Timedelta(0) == DAY % step:
         rows = DAY // step
@@ -42,10 +42,10 @@ def in_step(
         lag = _clear_lag(values, sky, STEPS_AGREE, 1)
         lag *= abs(rest - lag * (step / HOUR)) < abs(rest)  # or else it is the weather that is off
     if not lag:
-        return power
+        return 0.0
     message = f"Power runs {lateness(lag * (step / HOUR))} the weather ({{dates}}); put right."
     found += report("clock", message, power.dropna().index)
-    return power.shift(-lag)
+    return lag * (step / HOUR)
 
 
 def _means(values: np.ndarray, rows: int) -> np.ndarray:

@@ -27,8 +27,8 @@ LEAST_SHIFT = 0.55  # hours from the sun; any less is nearer to no shift than to
 DAY_NOISE = 0.3  # hours by which one day's timing strays
 IN_THE_DARK = 0.1  # hours of output beyond sunrise or sunset
 CLOUDS_AGREE, CLOUDS_SPEAK = 0.35, 0.15  # an `agreement` that is no chance, and a gain in it
-# The share of a fit's error that a shift must remove, by those hours. A fitted azimuth takes up most
-# of a shift, so where output runs right up to the dark, it is enough that the fit does not object.
+# The share of a fit's error that a shift must remove, by those hours. A fitted azimuth takes up
+# most of a shift, so where output runs up to the dark, it is enough that the fit does not object.
 FIT_GAIN = (-0.25, 0.0), (0.04, -0.04)
 TRIAL_ROWS = 2000  # hours that a trial is fitted on
 
