@@ -22,7 +22,7 @@ def test_quarter_hours_follow_the_sun_and_keep_each_hour_s_energy(plant):
     model, weather, truth = plant
     hourly = model.predict(weather)
     fine = hourly.resample("15min")
-    assert fine.index.equals(truth.index)
+    assert list(fine.index) == list(truth.index)
     np.testing.assert_allclose(fine.mean().resample("h").mean(), hourly.mean(), atol=0.01)
     median = fine.quantile(0.5)
     np.testing.assert_allclose(median.resample("h").mean(), hourly.quantile(0.5), atol=1e-6)

@@ -34,7 +34,7 @@ def test_irradiance_is_labelled_by_the_start_of_its_hour(open_meteo):
     found = pv.OpenMeteo().observed(GOLDEN, "2013-03-09", "2013-03-11")
     assert len(found) == 71  # the clocks change
     np.testing.assert_allclose(found["ghi"], WEATHER["ghi"]["2013-03-09":"2013-03-11"], atol=0.06)
-    assert found.index.equals(WEATHER["2013-03-09":"2013-03-11"].index)
+    assert list(found.index) == list(WEATHER["2013-03-09":"2013-03-11"].index)
     assert found.attrs["kind"] == "observed"
     assert "Open-Meteo" in found.attrs["credit"]
 
@@ -228,3 +228,11 @@ def test_the_live_service(monkeypatch):
     assert past["ghi"].corr(seen["ghi"]) > 0.8
     noon = np.average(seen.index.hour + 0.5, weights=seen["ghi"])
     assert noon == pytest.approx(13.65, abs=0.6)
+
+
+def test_a_fit_on_clear_days_takes_the_service_s_overcast_ones(open_meteo):
+    _, _, power = pv.demo_plant()
+    past = pv.OpenMeteo().observed(GOLDEN, "2013-06-01", "2013-06-10")
+    model = pv.PlantModel(GOLDEN).fit(past.assign(cloud_cover=past["cloud_cover"] / 10), power)
+    overcast = pv.OpenMeteo().forecast(GOLDEN).assign(cloud_cover=100.0)
+    assert model.predict(overcast).mean().notna().all()

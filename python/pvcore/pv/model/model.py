@@ -288,7 +288,9 @@ class PlantModel:
     def _align(self, weather: pd.DataFrame) -> AlignedWeather:
         self._require_fitted()
         columns = self.plant_.columns if self.learners_ else physical_columns(weather)
-        aligned = align_weather(self.site, weather, self.timing_, columns, self.ranges_ or {})
+        # A service states its units, which a guess from a short history must not overrule.
+        ranges = None if self.service_ and kinds.service_of(weather) else self.ranges_
+        aligned = align_weather(self.site, weather, self.timing_, columns, ranges or {})
         for finding in aligned.findings:
             logging.getLogger("pvcore").warning(finding.message)
         return aligned
