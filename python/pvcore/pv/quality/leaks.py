@@ -28,7 +28,7 @@ RELATED = 0.25  # the correlation of quick changes, from which a column is looke
 UNEXPLAINED = 0.01  # of its variance, at most, if it is a sum or mean of the output
 HEAT_SHOWS = -0.2  # the correlation of those strays with the air's temperature
 ALWAYS = 0.97  # of the rows
-BRIGHTEST = 1500  # W/m²
+DAWN, BRIGHTEST = 30, 1500  # W/m²
 LONGEST_LAG = 8 * DAY
 FEWEST_ROWS, MOST_ROWS = 20, 2000
 
@@ -43,7 +43,9 @@ def find_leaks(weather: Weather, power: np.ndarray, sun: Sun, found: list[Findin
     """The names of the leaks. Weather and power are on the same regular rows, on any clocks."""
     names = suspects(list(weather))
     source = light_columns([name for name in weather if name not in names])
-    light = weather[source[0]] if source else sun.clear / 2
+    # The sun alone does not show that there was light to see at dawn.
+    guess = np.where(sun.clear > DAWN, sun.clear / 2, 0.1 * sun.lit)
+    light = weather[source[0]] if source else guess
     output = _Output(power, light, weather.get("temp_air", np.nan * power), sun)
     leaks = []
     for name in names if output.peak > 0 else []:
