@@ -9,6 +9,7 @@ import contextlib
 import copy
 import gzip
 import io
+import json
 import random
 import sys
 import tempfile
@@ -27,7 +28,7 @@ from pvcore.files.models import container as models
 from scripts.save_examples import FOLDER, answers
 
 SPLINTERS = [
-    *',;\t"\n\r.:-+/ \0',
+    *',;\t"\n\r.:-+/ \0[]{}',
     "",
     "\n\n",
     "1e999",
@@ -53,6 +54,8 @@ def tables():
     long = pd.concat([counter.assign(Inverter=name) for name in "AB"])
     entities = local.stack().rename_axis(["time", "sensor"]).rename("value")
     parts = local.assign(Year=2024, Month=10, Day=local.index.day, Hour=local.index.hour)
+    reply = {"time": list(local.index.strftime("%FT%H:%M")), "shortwave_radiation": [5.5] * 12}
+    hours = [f"2024,6,13,{hour},0,?{',1' * 29}\n" for hour in range(1, 13)]
     texts = {
         "plain.csv": frame.to_csv(),
         "german.csv": "Zeitzone;UTC+01:00\n\n"
@@ -61,6 +64,12 @@ def tables():
         "entities.csv": entities.to_csv(),
         "parts.csv": parts.to_csv(index=False),
         "service.csv": "latitude,utc_offset_seconds,timezone\n1,0,GMT\n\n" + local.to_csv(),
+        "across.csv": counter.T.to_csv(),
+        "day_2024-10-26.csv": local.to_csv(date_format="%I:%M %p"),
+        "records.json": long.reset_index().to_json(orient="records", date_format="iso"),
+        "keyed.json": frame.to_json(),
+        "reply.json": json.dumps({"utc_offset_seconds": 0, "hourly": reply, "hourly_units": {}}),
+        "year.epw": "LOCATION,a,-,b,c,0,52,5,1,4\n" + "COMMENTS\n" * 7 + "".join(hours),
         "matrix.csv": ",x,y,supply\nA,1,inf,3\nB,,2.5,4\ndemand,3,4,\n",
     }
     found = {name: text.encode() for name, text in texts.items()}

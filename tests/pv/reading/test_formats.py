@@ -111,7 +111,9 @@ def open_meteo(folder, form, places=1):
             block = block.reset_index("location_id")
         rows += [list(block), *block.to_numpy().tolist(), []]
     if form == "xlsx":
-        pd.DataFrame(rows).to_excel(path, header=False, index=False)
+        pd.DataFrame([dict(enumerate(row)) for row in rows]).to_excel(
+            path, header=False, index=False
+        )
     else:
         path.write_text("\n".join(",".join(map(str, row)) for row in rows), encoding="utf-8")
     return path

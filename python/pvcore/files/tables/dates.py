@@ -95,6 +95,14 @@ def parse_times(cells: pa.Array, order: str | None) -> pd.DatetimeIndex:
     return pd.DatetimeIndex(stamps, tz=zone)
 
 
+def times_from_arrow(column: pa.TimestampArray) -> pd.DatetimeIndex:
+    times = column.to_numpy(zero_copy_only=False)
+    wrong = (times < np.datetime64(str(_YEARS.start))) | (times >= np.datetime64(str(_YEARS.stop)))
+    if wrong.any():
+        raise CellError(wrong.argmax(), f"is not from {_YEARS.start} to {_YEARS.stop - 1}")
+    return pd.DatetimeIndex(column.to_pandas()).as_unit("us").rename(None)
+
+
 def times_from_numbers(values: np.ndarray) -> pd.DatetimeIndex:
     """Reads 20240131, 2024013113 and so on, seconds since 1970, or a spreadsheet's serial days."""
     size = np.median(values[np.isfinite(values)]) if np.isfinite(values).any() else 0.0

@@ -1,5 +1,7 @@
 """The tables in a JSON document, wherever they lie in it."""
 
+import contextlib
+import itertools
 import json
 import re
 from collections.abc import Iterator
@@ -8,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from pvcore.files.tables.cells import Kind, kind, text_of
 from pvcore.files.tables.sources import check_size
@@ -137,7 +140,7 @@ class _Walk:
     def _of_records(self, records: list[dict[str, Any]], depth: int) -> dict[str, list[Any]]:
         if depth >= MAX_NESTING:
             raise _too_deep(self.name)
-        keys = dict.fromkeys(key for record in records for key in record)
+        keys = dict.fromkeys(itertools.chain.from_iterable(records))
         check_size(self.name, rows=len(keys) * len(records))
         columns: dict[str, list[Any]] = {}
         for key in keys:
@@ -210,12 +213,13 @@ def _holds_table(record: dict[str, Any]) -> bool:
 
 def _array(cells: list[Any]) -> pa.Array:
     types = set(map(type, cells)) - {type(None)}
-    if types and types <= {int, float} and all(abs(x) < 2**53 for x in cells if type(x) is int):
-        return pa.array(cells, pa.float64() if float in types else pa.int64())
+    with contextlib.suppress(pa.ArrowException, OverflowError, UnicodeError):
+        if types == {str}:
+            return pc.utf8_trim_whitespace(pa.array(cells, pa.string())).fill_null("")
+        if types and types <= {int, float}:
+            return pa.array(cells, pa.float64() if float in types else pa.int64())
     texts = ("" if cell is None else text_of(cell) for cell in cells)
-    return pa.array([text.encode(errors="replace") for text in texts], pa.binary()).cast(
-        pa.string()
-    )
+    return pa.array([text.encode(errors="replace").decode() for text in texts], pa.string())
 
 
 def _too_deep(name: str) -> ValueError:

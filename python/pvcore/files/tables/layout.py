@@ -128,7 +128,11 @@ def _is_unit(cell: str) -> bool:
 
 def lacks_first_name(header: Row, rows: list[Row]) -> bool:
     """Whether the header leaves out the column of stamps or row numbers, as R writes it."""
-    if not rows or any(len(row) != len(header) + 1 or not row[-1] for row in rows):
+    if not rows or any(len(row) != len(header) + 1 for row in rows):
+        return False
+    if not header[-1]:  # each line ends in a separator
+        return lacks_first_name(header[:-1], [row[:-1] for row in rows])
+    if not any(row[-1] for row in rows):
         return False
     if set(map(kind, header)) != {Kind.WORD}:
         return False

@@ -15,7 +15,12 @@ import pyarrow.compute as pc
 
 from pvcore.files.tables import numbers
 from pvcore.files.tables.cells import CellError, Kind, kind, plain
-from pvcore.files.tables.dates import AmbiguousDatesError, parse_times, times_from_numbers
+from pvcore.files.tables.dates import (
+    AmbiguousDatesError,
+    parse_times,
+    times_from_arrow,
+    times_from_numbers,
+)
 from pvcore.files.tables.sources import check_size
 from pvcore.files.tables.strings import as_strings, may_hold
 
@@ -25,13 +30,25 @@ _FIRST_ROWS = 3000
 
 @dataclass
 class Table:
-    """Columns by name. A name is found whatever its capitals, accents and spacing."""
+    """Columns by name. A name is found whatever its capitals, accents and spacing.
+
+    Attributes
+    ----------
+    source
+        The file, and the sheet or member if there are several.
+    columns
+        Arrow arrays of the cells as written.
+    units
+        What a row below the names says, by column.
+    preamble
+        The rows above the names.
+    """
 
     source: str
     columns: dict[str, pa.Array]  # in the file's order; one without a name is "column 3"
     lines: np.ndarray  # of each row in the file, from 1
-    units: dict[str, str] = field(default_factory=dict)  # from a row below the names
-    preamble: list[list[str]] = field(default_factory=list)  # the rows above the names
+    units: dict[str, str] = field(default_factory=dict)
+    preamble: list[list[str]] = field(default_factory=list)
     has_header: bool = True
     separator: str = ""
     usual_mark: str = ""  # those who write 31.01.2024 write decimal commas, and with 1 PM points
@@ -44,7 +61,18 @@ class Table:
 
     @classmethod
     def join(cls, tables: list["Table"]) -> "Table":
-        """The rows of tables that have the same columns."""
+        """The rows of tables that have the same columns.
+
+        Parameters
+        ----------
+        tables
+            At least one.
+
+        Returns
+        -------
+        Table
+            Its messages still name the file of each row.
+        """
         first = tables[0]
         if len(tables) == 1:
             return first
@@ -68,27 +96,75 @@ class Table:
 
     @property
     def names(self) -> list[str]:
+        """Of the columns, in the file's order."""
         return list(self.columns)
 
     def find(self, *names: str) -> str | None:
-        """The column that has the first of these names, if any has."""
+        """The column that has the first of these names, if any has.
+
+        Parameters
+        ----------
+        *names
+            In order of preference.
+
+        Returns
+        -------
+        str or None
+            The name as the table spells it.
+        """
         found = (x if x in self.columns else self._by_plain_name.get(plain(x)) for x in names)
         return next(filter(None, found), None)
 
     def require(self, name: str) -> str:
+        """As `find`, but a missing column is a ValueError that lists the others.
+
+        Parameters
+        ----------
+        name
+            Of the column.
+
+        Returns
+        -------
+        str
+            The name as the table spells it.
+        """
         found = self.find(name)
         if found is None:
-            listed = ", ".join(map(repr, self.names[:30]))
+            listed = ", ".join(map(repr, self.names))
             raise ValueError(f"{self.source} has no column {name!r}; it has {listed}")
         return found
 
     def where(self, row: int | np.integer, name: str) -> str:
-        """A cell's place, to start a message with."""
+        """A cell's place, to start a message with.
+
+        Parameters
+        ----------
+        row
+            Its position in the table, from 0.
+        name
+            Of the column.
+
+        Returns
+        -------
+        str
+            The file, the line and the column.
+        """
         source = self.source if self.origins is None else self.origins[row]
         return f"{source}, {self.row_name} {self.lines[row]}, column {name!r}"
 
     def take(self, rows: np.ndarray | list[int]) -> "Table":
-        """The table of these rows, given as positions or as a mask."""
+        """The table of these rows, given as positions or as a mask.
+
+        Parameters
+        ----------
+        rows
+            Positions from 0, or a flag for each row.
+
+        Returns
+        -------
+        Table
+            With the same columns.
+        """
         is_mask = np.asarray(rows).dtype == bool
         at, pick = (np.asarray(rows), pc.filter) if is_mask else (np.asarray(rows, int), pc.take)
         columns = {name: pick(cells, at) for name, cells in self.columns.items()}
@@ -96,28 +172,95 @@ class Table:
         return replace(self, columns=columns, lines=self.lines[at], origins=origins)
 
     def cells(self, name: str) -> pa.Array:
-        """A column as Arrow text, exactly as written."""
+        """A column as Arrow text, exactly as written.
+
+        Parameters
+        ----------
+        name
+            Of the column.
+
+        Returns
+        -------
+        pyarrow.Array
+            Without nulls.
+        """
         return as_strings(self.columns[self.require(name)])
 
     def sample(self, name: str) -> pa.Array:
-        """The first cells of a column, as text."""
+        """The first cells of a column, as text.
+
+        Parameters
+        ----------
+        name
+            Of the column.
+
+        Returns
+        -------
+        pyarrow.Array
+            At most 3,000 cells.
+        """
         return as_strings(self.columns[name][:_FIRST_ROWS])
 
     def kind(self, name: str) -> Kind:
-        """What most of a column's cells hold, apart from the empty ones."""
+        """What most of a column's cells hold, apart from the empty ones.
+
+        Parameters
+        ----------
+        name
+            Of the column.
+
+        Returns
+        -------
+        Kind
+            Judged on a sample.
+        """
         if name not in self._kinds:
             self._kinds[name] = _usual_kind(self.columns[self.require(name)])
         return self._kinds[name]
 
     def is_text(self, name: str) -> bool:
-        """Whether a column is stored as text, whatever it holds."""
+        """Whether a column is stored as text, whatever it holds.
+
+        Parameters
+        ----------
+        name
+            Of the column.
+
+        Returns
+        -------
+        bool
+            Always true for CSV.
+        """
         return pa.types.is_string(self.columns[name].type)
 
     def is_numeric(self, name: str) -> bool:
+        """Whether most of a column's cells are numbers.
+
+        Parameters
+        ----------
+        name
+            Of the column.
+
+        Returns
+        -------
+        bool
+            False for an empty column.
+        """
         return self.kind(name) is Kind.NUMBER
 
     def text(self, name: str) -> list[str]:
-        """A column as text: 007 stays 007, and an empty cell is ""."""
+        """A column as text: 007 stays 007, and an empty cell is "".
+
+        Parameters
+        ----------
+        name
+            Of the column.
+
+        Returns
+        -------
+        list of str
+            A cell for each row.
+        """
         distinct = self.cells(name).dictionary_encode()
         texts = [as_text(cell) for cell in distinct.dictionary.to_pylist()]
         return [texts[code] for code in distinct.indices.to_numpy()]
@@ -125,7 +268,17 @@ class Table:
     def numbers(self, name: str, *, whole: bool = False) -> np.ndarray:
         """A column as floats, with NaN for empty cells. Any other text is an error.
 
-        `whole` says that fractions are unlikely, which settles a quoted "8,298".
+        Parameters
+        ----------
+        name
+            Of the column.
+        whole
+            Whether fractions are unlikely, which settles a quoted "8,298".
+
+        Returns
+        -------
+        numpy.ndarray
+            In the unit of the file.
         """
         name = self.require(name)
         column = self.columns[name]
@@ -139,7 +292,17 @@ class Table:
     def times(self, name: str, *clock: str) -> pd.DatetimeIndex:
         """A column as stamps, naive unless the file gives offsets.
 
-        The columns of `clock` complete it, with the time of day, AM or PM, or an offset.
+        Parameters
+        ----------
+        name
+            Of the column.
+        *clock
+            Columns that complete it, with the time of day, AM or PM, or an offset.
+
+        Returns
+        -------
+        pandas.DatetimeIndex
+            NaT for an empty cell.
         """
         name = self.require(name)
         column = self.columns[name]
@@ -147,7 +310,7 @@ class Table:
             if clock:
                 return parse_times(self._with_clock(name, clock), self._date_order(name))
             if pa.types.is_timestamp(column.type):
-                return pd.DatetimeIndex(column.to_pandas()).as_unit("us").rename(None)
+                return times_from_arrow(column)
             if self.is_numeric(name):
                 return times_from_numbers(self.numbers(name))
             return parse_times(self.cells(name), self._date_order(name))

@@ -10,7 +10,7 @@ from pvcore.pv.reading import long_tables, weather
 from pvcore.pv.reading import vocabulary as words
 from pvcore.pv.reading.headings import Heading, heading_of, headings_of, matching
 from pvcore.pv.reading.options import NothingToReadError, ReadOptions, listed, several_locations
-from pvcore.pv.reading.production import choice, sums
+from pvcore.pv.reading.production import choice, evidence, sums
 from pvcore.pv.reading.production.measuring import Production
 from pvcore.pv.reading.stated_units import with_units_of_rows
 from pvcore.pv.reading.times.dating import DatedTable
@@ -85,12 +85,12 @@ def _of_quantities(series: dict[str, DatedTable], options: ReadOptions) -> Conte
         found = {x: _of_places(series[x], replace(only_output, columns=[x, *rest])) for x in names}
     except ValueError:
         if options.columns is None and names[1:]:
-            raise choice.several(source, names) from None
+            raise choice.several(source, likely, headings) from None
         raise
     if options.columns is None and names[1:] and not options.devices:
-        total = sums.total_among({name: each.frame for name, each in found.items()})
+        total = _whole_among(found, likely)
         if total is None:
-            raise choice.several(source, names)
+            raise choice.several(source, likely, headings)
         found = {total: found[total]}
     contents = [_added(found, "series")] if found else []
     for name, heading in inputs.items():
@@ -105,6 +105,15 @@ def _of_quantities(series: dict[str, DatedTable], options: ReadOptions) -> Conte
         phrases=[phrase for each in contents for phrase in each.phrases],
         left_out=[name for name in series if name not in used],
     )
+
+
+def _whole_among(found: dict[str, Content], headings: list[Heading]) -> str | None:
+    """The energy beside a power that tells the same, or the total of the others."""
+    energies = [each.name for each in headings if each.electric and each.electric.is_energy]
+    if len(found) == 2 and len(energies) == 1:
+        apart = evidence.disagreement(*(each.frame["power"] for each in found.values()))
+        return energies[0] if apart <= choice.AGREEMENT else None
+    return sums.total_among({name: each.frame for name, each in found.items()})
 
 
 def _of_places(whole: DatedTable, options: ReadOptions) -> Content:

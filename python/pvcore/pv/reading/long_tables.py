@@ -154,7 +154,9 @@ def _is_key(whole: DatedTable, heading: Heading) -> bool:
 
 
 def _repeat(stamps: pd.DatetimeIndex) -> bool:
-    return not stamps.is_unique and stamps.nunique() < 0.9 * len(stamps)
+    times = ticks(stamps)
+    new = 1 + np.count_nonzero(times[1:] > np.maximum.accumulate(times)[:-1])  # at least so many
+    return new < 0.9 * len(times) and stamps.nunique() < 0.9 * len(times)
 
 
 def _names_devices(table: Table, name: str) -> bool:

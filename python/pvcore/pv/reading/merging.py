@@ -172,13 +172,17 @@ def _to_add(outputs: list[Content], options: ReadOptions) -> dict[str, pd.DataFr
     columns = [name for each in outputs for name in each.outputs]
     asked = options.add_files or (options.columns and len(set(columns)) == len(columns))
     same_step = len(set(map(sums.step_of, frames.values()))) == 1
-    if asked or (same_step and all(Heading.of(name).says(words.INVERTER) for name in frames)):
+    if asked or (same_step and all(map(_names_inverter, frames))):
         return frames
     raise ValueError(
         f"{listed(map(_source, outputs))} give production for the same days. If they are of "
         "different inverters, add them with --add-files (add_files=True in Python); if not, "
         "read one at a time (--sheet picks one of a workbook)"
     )
+
+
+def _names_inverter(name: str) -> bool:
+    return Heading.of(name).says(words.DEVICE) and not Heading.of(name).says(words.NOT_AN_INVERTER)
 
 
 def _devices(outputs: list[Content], overlap: bool, zone: object) -> pd.DataFrame:

@@ -199,7 +199,7 @@ def _read_all(
     layouts: dict[tuple[object, ...], list[Source]] = {}
     refusals: dict[str, ValueError] = {}
     for name, data in (each for file in files for each in contents(file)):
-        sources = list(_sources(name, data, spelling, options))
+        sources = [each for each in _sources(name, data, spelling, options) if len(each[0])]
         if not sources:
             refusals[name] = ValueError(f"{name} has no rows of data")
         for table, service in sources:

@@ -63,6 +63,7 @@ NOT_PRODUCTION = _any_of(
     "inyec immess export import purchas bought sold bezug bezogen achet compra preleva afname",
     "batter bateri <bat> akku <accu> charg(?!er) ladung laden storage speicher <soc>",
     "backup <eps> <ev> heat heiz boiler wallbox pump generator diesel <wind> wind(en|kr)",
+    "virtual calculated computed berechn <ideal optimal baseline unconstrained hypothet",
     "forecast predict expect estimat theor teoric target budget anticip progno previs verwacht",
     "<soll simul model clear peak <max minim ^min> <min$ spitze <rated nominal capacit installed",
     "limit curtail loss verlust reactiv blind apparent schein factor faktor ratio> <rate> specific",
@@ -95,7 +96,6 @@ TODAY = _any_of("today daily <day> heute tages vandaag <dag <jour <hoy> diari og
 
 # Long tables, with a row for each device or quantity
 _INVERTER = "inverter <inv> wechselrichter <wr> omvormer onduleur inversor falownik"
-INVERTER = _any_of(_INVERTER)
 DEVICE = _any_of(
     _INVERTER,
     "device gerat apparaat appareil dispositivo serial serien <sn> source_key manage_object",
@@ -156,7 +156,9 @@ QUANTITIES = {
     ],
     "relative_humidity": [_any_of("humid <rh> <rhum> feucht vochtig humed umidit wilgot")],
 }
-TILTED = _any_of("tilt inclin geneigt <plane> <poa> <gti> modul")
+TILTED = _any_of(
+    "tilt inclin geneigt <plane> <poa> <gti> modul <axis> vertical <[0-9]+_(south|north|deg)"
+)
 NOT_QUANTITY = {
     "poa_global": NOT_SUNLIGHT,
     "dni": NOT_SUNLIGHT,

@@ -132,8 +132,9 @@ def _is_of_a_device(heading: Heading) -> bool:
 
 
 def _may_leak(heading: Heading) -> bool:
-    """Whether a column without a telling unit is named like something that the plant makes."""
-    named = (words.DEVICE_READING, words.POWER, words.ENERGY, words.PRODUCTION, words.MONEY)
+    """Whether a column is named like something that the plant makes, or that tells the time."""
+    named = [words.DEVICE_READING, words.POWER, words.ENERGY, words.PRODUCTION, words.MONEY]
+    named += [words.TIME, words.ZONE, words.LIFETIME]
     return any(map(heading.says, named)) or heading.is_garbled
 
 
@@ -145,8 +146,7 @@ def _may_be_weather(heading: Heading) -> bool:
 
 def _known(headings: list[Heading]) -> dict[str, Heading]:
     known: dict[str, Heading] = {}
-    # An irradiance is a plainer reading than an irradiation, which may be a running total.
-    ordered = sorted(headings, key=lambda each: bool(each.per_area and each.per_area.is_energy))
+    ordered = sorted(headings, key=_obscurity)
     for name, patterns in words.QUANTITIES.items():
         free = [
             each
@@ -163,6 +163,11 @@ def _known(headings: list[Heading]) -> dict[str, Heading]:
         if matches:
             known[name] = matches[0]
     return known
+
+
+def _obscurity(heading: Heading) -> tuple[bool, int]:
+    """An irradiation may be a running total, and each further word may make it something else."""
+    return bool(heading.per_area and heading.per_area.is_energy), len(heading.words.split())
 
 
 def _family(light: Heading, headings: list[Heading]) -> list[Heading]:

@@ -2,7 +2,6 @@
 
 import contextlib
 import re
-from collections.abc import Iterable
 
 from pvcore._units import Unit
 from pvcore.pv.reading import vocabulary as words
@@ -20,7 +19,7 @@ from pvcore.pv.reading.times.rows import Rows
 from pvcore.pv.stamps import DAY
 
 _COARSE = 0.03  # of its peak; energy that moves in larger steps hides the shape of the day
-_AGREEMENT = 0.15  # between two accounts of one output, such as the DC and the AC side
+AGREEMENT = 0.15  # between two accounts of one output, such as the DC and the AC side
 _PART, _UNNAMED = 1, 2  # ranks
 
 
@@ -59,7 +58,7 @@ def choose(rows: Rows, options: ReadOptions) -> Production | None:
     if not headings:
         return None
     if len(headings) > 1 and not (unit or all(stated_unit(rows, each) for each in headings)):
-        raise several(rows.table.source, [heading.name for heading in headings])
+        raise several(rows.table.source, headings, rows.headings)
     found = [measure_solar(rows, heading, options, alone=not headings[1:]) for heading in headings]
     chosen = _best(rows, found) if found[1:] else found[0]
     _require_dark_nights(rows, chosen, options, named=False)
@@ -104,9 +103,11 @@ def device_columns(rows: Rows, options: ReadOptions) -> list[Heading]:
     return max(families or [x for x in alike.values() if x[1:]], key=merit, default=[])
 
 
-def several(source: str, names: Iterable[str]) -> ValueError:
+def several(source: str, likely: list[Heading], every: list[Heading]) -> ValueError:
+    others = [each.name for each in every if each not in likely and _rank(each, None, set())]
+    names = listed(each.name for each in likely) + f"; less likely {listed(others)}" * bool(others)
     return ValueError(
-        f"{source} has several columns that could be the production ({listed(names)}); "
+        f"{source} has several columns that could be the production ({names}); "
         "choose with --column (column= in Python), or give several to add them"
     )
 
@@ -153,7 +154,7 @@ def _best(rows: Rows, found: list[Production]) -> Production:
     # A day's row may hold a snapshot of the power, which says nothing of the day's energy.
     rivals = [each for each in others if not (each and each.kind == "power" and rows.step == DAY)]
     if best is None or not all(each and _agree(best, each) for each in rivals):
-        raise several(rows.table.source, [each.heading.name for each in found])
+        raise several(rows.table.source, [each.heading for each in found], rows.headings)
     return best
 
 
@@ -164,7 +165,7 @@ def _whole(alike: list[Production]) -> Production | None:
     return by_name[total] if total else None if alike[1:] else alike[0]
 
 
-def _agree(one: Production, other: Production, tolerance: float = _AGREEMENT) -> bool:
+def _agree(one: Production, other: Production, tolerance: float = AGREEMENT) -> bool:
     return evidence.disagreement(one.frame["power"], other.frame["power"]) <= tolerance
 
 
@@ -187,9 +188,9 @@ def _checked(rows: Rows, chosen: Production) -> Production:
     others = _other_accounts(rows, chosen)
     if not others:
         return chosen
-    added = sums.add_columns(others)["power"]
-    agrees = evidence.disagreement(chosen.frame["power"], added) <= _AGREEMENT
-    if chosen.kind != "energy" and not (agrees or any(_agree(chosen, each) for each in others)):
+    accounts = [each.frame for each in others] + ([sums.add_columns(others)] if others[1:] else [])
+    apart = (evidence.disagreement(chosen.frame["power"], each["power"]) for each in accounts)
+    if chosen.kind != "energy" and min(apart) > AGREEMENT:
         raise ValueError(
             f"{rows.table.source} has several columns that could be the production, and they "
             f"disagree ({listed(each.heading.name for each in [chosen, *others])}); choose with "

@@ -104,7 +104,7 @@ class _Counter:
             if at <= done:
                 continue
             if self.values[at] < self.values[at - 1]:
-                first, done = at, self._recovery(at) or self._bottom(at)
+                first, done = self._round_fall(at)
             else:
                 first, done = self._round_leap(at)
             keep[first:done] = False
@@ -155,36 +155,43 @@ class _Counter:
         steps = max((self.times[end] - self.times[start]) / self.step, 1)
         return -self.jitter <= self.values[end] - self.values[start] <= rate * steps
 
-    def _outruns(self, start: int, end: int, rate: float) -> bool:
-        return self.values[end] > self.values[start] and not self._follows(start, end, rate)
+    def _was_running(self, fall: int) -> bool:
+        last_move = self._moves[np.searchsorted(self._moves, fall) - 1]
+        return last_move > 0 and self.times[fall - 1] - self.times[last_move] <= _HOUR
 
     def _recovery(self, fall: int) -> int | None:
         """The row at which the counter carries on where it was, if it does."""
         before, values, times = fall - 1, self.values, self.times
         fastest, most = self.pace
         leaps = _next(self._leaps, fall, 3)
-        last_move = self._moves[np.searchsorted(self._moves, fall) - 1]
-        was_running = last_move > 0 and times[before] - times[last_move] <= _HOUR
         for back in _next(self._climbs, fall, 3):
             if self._follows(before, back, most):
                 leapt = bool(leaps) and leaps[0] <= back
                 soon = times[back] - times[before] <= _GLITCH + 2 * self.step
                 in_place = values[back] - values[before] <= fastest < values[before] / 3
-                if leapt or in_place or (soon and was_running):
-                    # The first reading after zeros may be a mean of these and the true ones.
-                    is_halfway = values[back - 1] <= 0 and back + 1 < len(values)
-                    return back + int(is_halfway and self._outruns(back, back + 1, fastest))
+                if leapt or in_place or (soon and self._was_running(fall)):
+                    return back
         # A sum over inverters runs on at a lower level while one of them is silent.
         for back in leaps:
             if self._follows(before, back, most) and values[fall:back].min() > most:
                 return back
         return None
 
-    def _bottom(self, fall: int) -> int:
-        values = self.values
-        while fall + 1 < len(values) and values[fall + 1] < values[fall] - self.jitter:
-            fall += 1
-        return fall
+    def _round_fall(self, fall: int) -> tuple[int, int]:
+        """The rows to drop, from and to: those of a dropout, or those on the way to a reset."""
+        values, back = self.values, self._recovery(fall)
+        if back is None:
+            bottom = fall
+            while bottom + 1 < len(values) and values[bottom + 1] < values[bottom] - self.jitter:
+                bottom += 1
+            return fall, bottom
+        if values[back - 1] > 0 or back + 1 == len(values):
+            return fall, back
+        # The reading after zeros may be a mean of these and the true ones. It then lags behind.
+        steps = self._steps[fall - 1 : back].sum()
+        rise, rate = values[back + 1] - values[back], (values[back] - values[fall - 1]) / steps
+        lags = rise > (2 * rate if self._was_running(fall) else self.pace[0]) * self._steps[back]
+        return fall, back + int(lags)
 
     def _round_leap(self, leap: int) -> tuple[int, int]:
         """The rows to drop, from and to: those of a spike, or of a freeze before a catch-up."""

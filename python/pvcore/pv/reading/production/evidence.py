@@ -82,4 +82,9 @@ def disagreement(one: pd.Series, other: pd.Series) -> float:
 
 
 def _by_hour(power: pd.Series) -> pd.Series:
-    return power.groupby(ticks(power.index) // _HOUR).mean()
+    """Means of a sorted series."""
+    known = power.notna().to_numpy()
+    hours, values = ticks(power.index)[known] // _HOUR, power.to_numpy()[known]
+    firsts = np.flatnonzero(np.diff(hours, prepend=hours[:1] - 1))
+    sums = np.add.reduceat(values, firsts) if len(firsts) else values
+    return pd.Series(sums / np.diff(firsts, append=len(values)), hours[firsts])

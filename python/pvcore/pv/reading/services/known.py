@@ -1,5 +1,6 @@
 """What known services leave unsaid in their tables: names, units, zone and time label."""
 
+import contextlib
 import datetime
 import itertools
 import re
@@ -23,9 +24,10 @@ def recognise(table: Table) -> tuple[Table, Service]:
 
 
 def number_of(text: str, what: str) -> float:
-    if not re.fullmatch(r"[-+]?\d{1,5}([.,]\d+)?", text):
-        raise ValueError(f"the {what} above the table, {text!r}, is not a number")
-    return float(text.replace(",", "."))
+    with contextlib.suppress(ValueError):
+        if abs(value := float(text.replace(",", "."))) < 10**5:
+            return value
+    raise ValueError(f"the {what} above the table, {text!r}, is not a number")
 
 
 def location_of(latitude: object, longitude: object) -> tuple[float, float] | None:

@@ -28,7 +28,7 @@ def from_json(name: str, data: bytes) -> list[Reply]:
     """The reply for each place, if this is one."""
     start = data[:1000]
     is_error = re.search(rb'"error": ?true', start) and b'"reason"' in start
-    if not is_json(data) or not (is_error or _MARK.encode() in start or b"hourly_units" in start):
+    if not is_json(data) or not (is_error or _MARK.encode() in data):
         return []
     try:
         places = open_meteo.replies(data)
@@ -36,16 +36,17 @@ def from_json(name: str, data: bytes) -> list[Reply]:
         if not re.search("answered|no data", str(refusal)):
             parse_json(name, data)  # which says where it is damaged
         raise ValueError(f"{name}: {refusal}") from None
-    return places if any(block in places[0] for block in open_meteo.BLOCKS) else []
+    wrapped = [x for place in places for x in place.values() if isinstance(x, dict) and _MARK in x]
+    return [x for x in wrapped or places if any(block in x for block in open_meteo.BLOCKS)]
 
 
 def from_grid(grid: Grid, options: TableOptions) -> list[Reply]:
     """Likewise: a table of places, then a table for each step."""
     rows = [row for row in grid.head if any(row)]
-    at = next((i for i, row in enumerate(rows[:10]) if _MARK in map(plain, row)), None)
+    at = next((i for i, row in enumerate(rows[:10]) if _MARK in map(_key, row)), None)
     if at is None:
         return []
-    keys, places = list(map(plain, rows[at])), {}
+    keys, places = list(map(_key, rows[at])), {}
     for row in rows[at + 1 :]:
         if re.fullmatch(_HEADERS, plain(row[0])):
             break
@@ -112,13 +113,17 @@ def _blocks(table: Table) -> Iterator[tuple[str, dict[str, Any], dict[str, str]]
     units = {}
     for name in names:
         key, _, unit = name.partition("(")
-        key, unit = plain(key).replace(" ", "_"), unit.rstrip(")")
+        key, unit = _key(key), unit.rstrip(")")
         if unit not in ("iso8601", "unixtime") and table.kind(name).name in ("NUMBER", "EMPTY"):
             arrays[key], units[key] = (
                 table.numbers(name)[in_order],
                 unit or table.units.get(name, ""),
             )
     yield "daily" if step >= DAY else "hourly" if step >= HOUR else "minutely_15", arrays, units
+
+
+def _key(name: str) -> str:
+    return plain(name).replace(" ", "_")
 
 
 def _chosen(name: str, places: list[Reply], wanted: str | None) -> tuple[Reply, list[str]]:
