@@ -101,6 +101,28 @@ def test_files_are_written_and_names_stay_text(allocate, tmp_path):
     assert pd.read_csv(tmp_path / "prices.csv").left_over.tolist() == [1, 0, 0, 0]
 
 
+LIMITED = """from,to,cost,max,supply,demand
+A,X,1,10,50,30
+A,Y,2,10,50,30
+B,X,5,100,50,30
+B,Y,3,100,50,30
+"""
+
+
+def test_routes_keep_to_their_limits(allocate):
+    outcome = allocate(LIMITED, "--check")
+    assert (outcome.status, outcome.out.splitlines()[1]) == (0, "A,X,10,1,10")
+    assert "Total cost 190." in outcome.err and "4 routes have a capacity" in outcome.err
+    assert "Total cost 190." in allocate(LIMITED.replace("max", "kabel"), "--capacity", "kabel").err
+    at_least = LIMITED.replace("max", "min").replace(",100,", ",25,")
+    assert (
+        "Total cost 230."
+        in allocate(at_least.replace(",10,", ",,").replace("A,X,1,", "A,X,4,")).err
+    )
+    too_narrow = allocate(LIMITED.replace("B,X,5,100", "B,X,5,15"))
+    assert too_narrow.status == 2 and "'X'" in too_narrow.err
+
+
 def test_even_ties_and_gains(allocate):
     even = allocate(",a,b\nsun,1,1\n", "--supply", "0.3", "--demand", "1,2", "--ties", "even")
     assert even.out.splitlines()[1:] == ["sun,a,0.1,1,0.1", "sun,b,0.2,1,0.2"]

@@ -127,6 +127,15 @@ def test_the_demands_stamps_may_mark_ends(cli, here):
     assert (first["time"][11:16], first["demand_kwh"]) == ("10:00", 11)
 
 
+@pytest.mark.parametrize("source", [["models"], ["--metered"]])
+def test_a_line_carries_no_more_than_its_limit(cli, here, source):
+    lines = "from,to,price,Line limit (W)\n../School,shop,0.1,500\n<b>Barn</b>,shop,0.3,\n"
+    (here / "costs.csv").write_text(lines)
+    cli(*ALLOCATE[:3], *source, "--demand", "2", "--costs", "costs.csv", "--flows", "flows.csv")
+    most = pd.read_csv("flows.csv").groupby("plant")["amount_kwh"].max()
+    assert most["../School"] == 0.5 and 1.5 <= most["<b>Barn</b>"] <= 2
+
+
 def test_tariffs_may_change_with_the_hour(cli, here):
     lines = [
         f"{hour},{plant},shop,{price}"

@@ -45,6 +45,18 @@ def test_other_units_and_zones_give_the_same_days(run):
     assert [row["irradiance_w_m2"] for row in rows] == pytest.approx([500, 250])
 
 
+@pytest.mark.parametrize(
+    ("value", "unit"), [(4.3, "kWh/m2"), (15.48, "MJ/m2"), (1548, "J/cm2"), (4300, "Wh/m2")]
+)
+def test_radiation_without_a_unit_is_asked_about(run, value, unit):
+    text = f"date,temp_max,radiation\n2021-03-21,25,{value}\n2021-03-22,25,{value / 2}\n"
+    refused = run(*SHEET, text=text)
+    assert (refused.status, refused.out) == (2, "")
+    assert "--units ghi=" in refused.err
+    rows = json.loads(run(*SHEET, "--units", f"ghi={unit}", "--json", text=text).out)
+    assert rows[0]["irradiance_w_m2"] == pytest.approx(4300 / 12)
+
+
 def test_a_module_from_the_cec_table(run):
     rows = json.loads(run("--lat", 0, "--module", "Sharp NU-U180FC", "--json").out)
     assert rows[0]["voc_v"] == pytest.approx(29.6409)

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import tracemalloc
 
 import numpy as np
 import pandas as pd
@@ -152,6 +153,19 @@ def test_a_long_table_is_sparse_and_keeps_routes_that_are_free(read):
     table = read("from,to,cost\nA,X,0\nA,Y,\nB,X,5\nB,Y,inf\n")
     assert (table.cost.nnz, table.cost.shape) == (2, (2, 2))
     assert read("from,to,cost\nA,X,0\nB,X,5\n", 1, 1).solve().to_frame()["from"].tolist() == ["A"]
+
+
+@pytest.mark.memory
+def test_a_long_table_is_solved_in_the_memory_of_its_routes(read):
+    """As a matrix, these 20,000 places a side would take 3.2 GB."""
+    lines = (f"p{k},c{(k + j) % 20_000},{2 - j}" for k in range(20_000) for j in (0, 1))
+    text = "\n".join(["from,to,cost", *lines])
+    tracemalloc.start()
+    flows = read(text, 1, 1).solve().to_frame()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert (len(flows), *flows.iloc[0]) == (20_000, "p0", "c1", 1)
+    assert peak < 50e6
 
 
 def log_with(headings, keys):

@@ -17,9 +17,9 @@ COST = pd.DataFrame(
 )
 
 
-def best_plan(cost, supply, demand):
+def best_plan(cost, supply, demand, capacity=np.inf):
     """Two linear programs: deliver the most, then at the least cost."""
-    bounds = [(0, None if np.isfinite(x) else 0) for x in cost.ravel()]
+    bounds = [(0, most) for most in np.where(np.isfinite(cost), capacity, 0).ravel()]
     sums = np.vstack([np.kron(np.eye(3), np.ones(3)), np.kron(np.ones(3), np.eye(3))])
     limits, prices = np.append(supply, demand), np.nan_to_num(cost.ravel(), posinf=0)
     most = -linprog(-np.ones(9), sums, limits, bounds=bounds).fun
@@ -56,6 +56,27 @@ def test_every_figure_agrees_with_linear_programs(roofs, closed, monkeypatch):
     for ours, theirs in pairs:
         assert_allclose(ours, theirs, atol=1e-7)
     assert kept.max() > 1 and unmet.max() > 1
+
+
+@pytest.mark.parametrize("ties", ["even", "any"])
+def test_line_limits_agree_with_linear_programs(roofs, ties):
+    fleet, weather = roofs
+    forecast = fleet.predict(weather[:18].resample("2h").mean())
+    lines = pd.DataFrame([[1, 0, np.inf], [2, 0.5, 0.2], [0.3, 1, 0.4]], COST.index, COST.columns)
+    capacity = {0: lines[::-1], 12: 0.6}  # kW
+    result = forecast.allocate(DEMAND, COST, capacity=capacity, scenarios=3, ties=ties)
+
+    supplies = 2 * forecast.sample(3).to_numpy().reshape(-1, 3, 3).swapaxes(1, 2)
+    limits = [2 * (lines.to_numpy() if hour < 12 else 0.6) for hour in result.demand.index.hour]
+    plans = [
+        [best_plan(COST.to_numpy(), supply, 2 * DEMAND.to_numpy(), most) for supply in row]
+        for row, most in zip(supplies, limits, strict=True)
+    ]
+    assert_allclose(result.flows, np.mean(plans, axis=1).reshape(-1, 9), atol=1e-7)
+    assert_allclose(result.cost, (plans * COST.to_numpy()).sum(axis=(2, 3)), atol=1e-7)
+    assert ((result.surplus.sum(axis=1) > 1) & (result.shortfall.sum(axis=1) > 1)).any()
+    with pytest.raises(ValueError, match=r"capacity is -1\.0 from 'roof 0' to 'school'"):
+        forecast.allocate(DEMAND, COST, capacity=-lines)
 
 
 def test_a_prohibitive_cost_does_not_blur_the_others(forecast):

@@ -186,7 +186,9 @@ class _Tally:
         self.shortfall, self.short, self.payments = np.zeros((3, times, routes[1]))
         self.scenarios = np.zeros((times, len(QUANTITIES), n))
         self.prices = np.nan_to_num(market.tariffs, posinf=0)
-        self.spill_cost = _spill_cost(market.tariffs)
+        self.limited = bool(np.isfinite(market.capacities).any())
+        self.spill_cost = _spill_cost(market.tariffs, self.limited)
+        self.capacities = np.insert(market.capacities, routes[1], np.inf, axis=2)
         self.costs = np.insert(market.tariffs, routes[1], self.spill_cost, axis=2)
 
     def add_night(self, rows: np.ndarray, columns: slice) -> None:
@@ -204,7 +206,9 @@ class _Tally:
         production = energy.sum(axis=2)
         room = 2 * production.max(axis=1)[:, None, None] * (self.spill_cost > 0)
         demands = np.concatenate([demand, room], axis=2)
-        solved = solve_many(costs, energy, demands, ties=ties, n_jobs=n_jobs)
+        solved = solve_many(
+            costs, energy, demands, capacity=self._limits(rows), ties=ties, n_jobs=n_jobs
+        )
         plans, unmet, kept = solved.sum_plans(axis=1), solved.shortfall, solved.surplus
         shortfall, spilt = unmet[..., :-1], np.maximum(room[..., 0] - unmet[..., -1], 0)
         surplus = kept.sum(axis=2) + spilt
@@ -217,6 +221,13 @@ class _Tally:
         cost = solved.cost - spilt * self.spill_cost
         sums = production, production - surplus, surplus, shortfall.sum(axis=2), cost
         self.scenarios[rows, :, columns] = np.stack(sums, axis=1)
+
+    def _limits(self, rows: np.ndarray) -> Floats | None:
+        """The most kWh on each route."""
+        if not self.limited:
+            return None
+        power = self.capacities[_in_force(self.market.capacity_at[rows]), None]
+        return power * _in_force(self.market.hours[rows])[:, None, None, None]
 
     def result(self, known: np.ndarray) -> Allocation:
         market = self.market
@@ -244,18 +255,18 @@ class _Tally:
         )
 
 
-def _in_force(places: np.ndarray) -> np.ndarray:
-    """Each interval's matrix, or one that broadcasts if they all have the same."""
-    return places[:1] if (places == places[0]).all() else places
+def _in_force(values: np.ndarray) -> np.ndarray:
+    """Each interval's value, or one that broadcasts if they all have the same."""
+    return values[:1] if (values == values[0]).all() else values
 
 
-def _spill_cost(tariffs: Floats) -> float:
-    """The cost of a last consumer, who takes what forbidden routes strand; 0 if there are none.
+def _spill_cost(tariffs: Floats, limited: bool) -> float:
+    """The cost of a last consumer, who takes what closed or full routes strand; 0 if none can.
 
     The solver would refuse a surplus beside a shortfall. This consumer is dearer than any chain of
     re-routing, and so gets only what nobody else can.
     """
-    if np.isfinite(tariffs).all():
+    if np.isfinite(tariffs).all() and not limited:
         return 0.0
     sizes = np.abs(tariffs[np.isfinite(tariffs) & (tariffs != 0)])
     if not sizes.size:

@@ -115,6 +115,7 @@ class Fleet:
         demand: Any,
         cost: Any,
         *,
+        capacity: Any = None,
         period: str | None = None,
         ties: str = "even",
         progress: Progress = None,
@@ -127,8 +128,8 @@ class Fleet:
         ----------
         powers
             The metered output in kW, as for `fit`. A Series named "energy" holds kWh a row.
-        demand, cost, ties, progress
-            As for `FleetForecast.allocate`: demand is in kW, and costs are per kWh.
+        demand, cost, capacity, ties, progress
+            As for `FleetForecast.allocate`: demand and capacities are in kW, and costs are per kWh.
         period
             The local month, day or year to settle, such as "2024-06". By default, the span of the
             demand if it has times, and otherwise that of the output.
@@ -140,7 +141,7 @@ class Fleet:
         """
         models = dict(self.models)
         timeline, label, power = read_metered(models, by_name(powers, "powers"), demand, period)
-        market = read_market(timeline, label, self.models.index, demand, cost)
+        market = read_market(timeline, label, self.models.index, demand, cost, capacity)
         gaps = np.isnan(power)
         names = listed(self.models.index[gaps.any(axis=1)].tolist())
         lacking = {f"the output of {names} is not known": gaps.any(axis=0)}

@@ -113,6 +113,7 @@ class FleetForecast(Mapping[Hashable, Forecast]):
         demand: Any,
         cost: Any,
         *,
+        capacity: Any = None,
         scenarios: int = 500,
         ties: str = "even",
         random_state: RandomState = None,
@@ -132,6 +133,9 @@ class FleetForecast(Mapping[Hashable, Forecast]):
             Per kWh: a DataFrame of plants × consumers, with `inf` for no route; one number for
             all routes; or a `CostLearner`. If it varies: a dict of those, by the local hour or the
             time from which each holds, or an array of rows × plants × consumers.
+        capacity
+            The most kW that each route carries, as the mean over an interval, with `inf` for no
+            limit: a number or a DataFrame, which may vary in time as `cost` may.
         scenarios, random_state
             How many to draw, and their seed. Without one, they are the same at every call.
         ties
@@ -147,7 +151,7 @@ class FleetForecast(Mapping[Hashable, Forecast]):
             In kWh, on the total's intervals.
         """
         supplies = self._supplies(check_count(scenarios, "scenarios"), random_state)
-        market = read_market(*self._rows, self._plants, demand, cost)
+        market = read_market(*self._rows, self._plants, demand, cost, capacity)
         lacking = {"some plant lacks weather": ~self._known}
         return allocate(market, lacking, supplies, scenarios, ties, n_jobs, progress)
 

@@ -1,4 +1,4 @@
-"""Consumers' demand and the routes' costs, brought onto a forecast's intervals."""
+"""Consumers' demand and the routes' costs and limits, brought onto a fleet's intervals."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ from pvcore.pv.resampling.periods import Timeline
 from pvcore.pv.stamps import DAY, TICK, from_ticks, intervals, ticks
 from pvcore.transport.labels import positions
 from pvcore.transport.learning.learner import CostLearner
-from pvcore.transport.sources import read_cost
+from pvcore.transport.values import numbers
 
 
 @dataclass(frozen=True)
@@ -30,17 +30,24 @@ class Market:
     demand: Floats  # intervals × consumers of kW; NaN where it is not given
     tariffs: Floats  # any number × plants × consumers, per kWh
     tariff_at: np.ndarray  # the one in force in each interval
+    capacities: Floats  # any number × plants × consumers of kW; inf for no limit
+    capacity_at: np.ndarray
 
 
-def read_market(timeline: Timeline, label: str, plants: pd.Index, demand: Any, cost: Any) -> Market:
+def read_market(
+    timeline: Timeline, label: str, plants: pd.Index, demand: Any, cost: Any, capacity: Any
+) -> Market:
     spans, rows, _ = timeline.distinct
-    tables, tariff_at = _tariffs(cost, timeline)
+    tables, tariff_at = _in_time(cost, timeline, "cost")
     tables = [table.cost_ if isinstance(table, CostLearner) else table for table in tables]
     demand = _demand(demand, timeline, label, getattr(tables[0], "columns", None))
     consumers = demand.columns.rename("consumer")
-    tariffs = np.stack([_matrix(table, plants, consumers) for table in tables])
+    tariffs = np.stack([_matrix(table, plants, consumers, "cost") for table in tables])
+    tables, capacity_at = _in_time(np.inf if capacity is None else capacity, timeline, "capacity")
+    capacities = np.stack([_matrix(table, plants, consumers, "capacity") for table in tables])
+    routes = tariffs, tariff_at, capacities, capacity_at
     index = timeline.index[rows]
-    return Market(index, spans.hours, plants, consumers, demand.to_numpy(), tariffs, tariff_at)
+    return Market(index, spans.hours, plants, consumers, demand.to_numpy(), *routes)
 
 
 def by_time(demand: Any) -> Any:
@@ -103,50 +110,55 @@ def _regridded(table: pd.DataFrame, timeline: Timeline, label: str) -> Floats:
     return ratio(shares @ table.to_numpy(), np.where(covered < WHOLE, 0, covered))
 
 
-def _tariffs(cost: Any, timeline: Timeline) -> tuple[list[Any], np.ndarray]:
-    """The costs that there are, and which of them holds at the middle of each interval."""
+def _in_time(given: Any, timeline: Timeline, name: str) -> tuple[list[Any], np.ndarray]:
+    """The costs or capacities that there are, and which holds at the middle of each interval."""
     spans, rows, _ = timeline.distinct
-    if not isinstance(cost, Mapping):
-        if isinstance(cost, pd.DataFrame | CostLearner) or np.ndim(cost) < 3:
-            return [cost], np.zeros(len(spans), int)
-        if len(cost) != len(timeline.index):
+    if not isinstance(given, Mapping):
+        if isinstance(given, pd.DataFrame | CostLearner) or np.ndim(given) < 3:
+            return [given], np.zeros(len(spans), int)
+        if len(given) != len(timeline.index):
             raise ValueError(
-                f"cost has {len(cost):,} matrices, and the forecast {len(timeline.index):,} rows"
+                f"{name} has {len(given):,} matrices, for {len(timeline.index):,} rows"
             )
-        return list(cost), rows
+        return list(given), rows
 
     middles = from_ticks(spans.middles, timeline.site.tz)
-    if cost and all(isinstance(key, Real) and 0 <= float(key) < 24 for key in cost):
-        if len(cost) > 1 and (spans.steps >= DAY // TICK).any():
-            raise ValueError("cost varies by the hour, but the forecast's rows are whole days")
-        hours = sorted(cost)
+    if given and all(isinstance(key, Real) and 0 <= float(key) < 24 for key in given):
+        if len(given) > 1 and (spans.steps >= DAY // TICK).any():
+            raise ValueError(f"{name} varies by the hour, but the rows are whole days")
+        hours = sorted(given)
         # Before the day's first tariff, -1 picks the last of the day before.
         latest = np.searchsorted(hours, middles.hour + middles.minute / 60, side="right") - 1
-        return [cost[hour] for hour in hours], latest
-    if not isinstance(keys := pd.Index(list(cost)), pd.DatetimeIndex):
+        return [given[hour] for hour in hours], latest
+    if not isinstance(keys := pd.Index(list(given)), pd.DatetimeIndex):
         raise ValueError(
-            "a dict of costs must be keyed by hours from 0 to 23, or by time stamps; "
-            "give the costs of plants × consumers as a DataFrame"
+            f"{name} as a dict must be keyed by hours from 0 to 23, or by time stamps; "
+            "give one of plants × consumers as a DataFrame"
         )
-    times = intake.zoned(timeline.site, keys, "cost")
+    times = intake.zoned(timeline.site, keys, name)
     latest = np.searchsorted(np.sort(ticks(times)), spans.middles, side="right") - 1
     if latest[0] < 0:
-        raise ValueError(f"cost starts at {times.min()}, after the forecast's {spans.starts[0]}")
-    return list(cost.values()), times.argsort()[latest]
-
-
-def _matrix(cost: Any, plants: pd.Index, consumers: pd.Index) -> Floats:
-    shape = len(plants), len(consumers)
-    if isinstance(cost, pd.DataFrame):
-        rows = positions(cost.index, plants, "cost", "the fleet")
-        cost = cost.iloc[rows, positions(cost.columns, consumers, "cost", "demand")]
-    matrix = np.full(shape, float(cost)) if isinstance(cost, Real) else read_cost(cost)
-    if matrix.shape != shape:
-        raise ValueError(f"cost must be plants × consumers, {shape}, not {matrix.shape}")
-    if (wrong := ~(matrix > -np.inf)).any():
-        row, column = np.argwhere(wrong)[0]
         raise ValueError(
-            f"cost is {matrix[row, column]} from {plants.tolist()[row]!r} to "
-            f"{consumers.tolist()[column]!r}; give a number, or inf to forbid the route"
+            f"{name} starts at {times.min()}, after the first interval's {spans.starts[0]}"
         )
-    return matrix
+    return list(given.values()), times.argsort()[latest]
+
+
+def _matrix(given: Any, plants: pd.Index, consumers: pd.Index, name: str) -> Floats:
+    shape = len(plants), len(consumers)
+    if isinstance(given, pd.DataFrame):
+        rows = positions(given.index, plants, name, "the fleet")
+        given = given.iloc[rows, positions(given.columns, consumers, name, "demand")]
+    matrix = np.full(shape, float(given)) if isinstance(given, Real) else numbers(given, name)
+    if matrix.shape != shape:
+        raise ValueError(f"{name} must be plants × consumers, {shape}, not {matrix.shape}")
+    if (wrong := ~(matrix > -np.inf if name == "cost" else matrix >= 0)).any():
+        row, column = np.argwhere(wrong)[0]
+        advice = (
+            "a number, or inf to forbid the route" if name == "cost" else "kW, or inf for no limit"
+        )
+        raise ValueError(
+            f"{name} is {matrix[row, column]} from {plants.tolist()[row]!r} to "
+            f"{consumers.tolist()[column]!r}; give {advice}"
+        )
+    return np.asarray(matrix, np.float64)

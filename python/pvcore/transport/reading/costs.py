@@ -62,12 +62,8 @@ class CostTable:
                     f"the table gives no {side}; add a {line} named {side}, or pass --{side} "
                     f"({side}= in Python), where 1 gives everyone one unit"
                 )
-        if self.capacity is not None or self.minimum is not None:  # INTERIM
-            raise ValueError("the table limits its routes, which the solver cannot heed")
-        names = "supply", "demand", "maximize"
-        return {"cost": dense(self.cost, self.rows, self.columns)} | {
-            x: getattr(self, x) for x in names
-        }
+        names = "cost", "supply", "demand", "capacity", "minimum", "maximize"
+        return {name: getattr(self, name) for name in names}
 
     def solve(self, *, ties: Ties = "any", progress: Progress = None) -> Solution:
         """Ship the supply to the demand at least cost, or for the most gain.
@@ -82,7 +78,7 @@ class CostTable:
         Solution
             Labelled by the table's names, with its amounts in `unit`.
         """
-        return solve(**self.arguments, ties=ties)
+        return solve(**self.arguments, ties=ties, progress=progress)
 
 
 def read_costs(

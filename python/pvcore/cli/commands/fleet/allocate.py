@@ -110,7 +110,8 @@ def allocate(
 
     Gives, for each time and consumer, the expected kWh received and lacking, the probability of a
     shortfall, and the expected cost. The period's totals go to standard error. A column headed
-    hour in the cost table gives the local hour from which each line holds.
+    hour in the cost table gives the local hour from which each line holds, and one headed capacity
+    the most kW on its route.
 
     With --metered, it settles a past period from the plants' production files, and needs no models.
 
@@ -129,8 +130,6 @@ def allocate(
     inputs = map(Path, filter(is_file, [demand, costs, str(source.folder)]))
     source.protect(entries, [output, flows, totals, report_file], *inputs)
     tariffs = read_tariffs(costs, [x.name for x in entries], left_out, weather)
-    if tariffs.capacity:  # INTERIM
-        raise ValueError("the table limits its routes, which the solver cannot heed")
     zones = {x.site.tz if x.site.tz_given else None for x in entries}
     timed = TimeTables(zones.pop() if len(zones) == 1 else None, label, weather)
     needs = read_demand(demand, unit, tariffs.consumers, timed)
@@ -144,7 +143,7 @@ def allocate(
         share = partial(forecast.allocate, scenarios=scenarios, n_jobs=workers.jobs)
     with progress_bar("Allocating") as progress, warnings.catch_warnings(record=True) as raised:
         warnings.simplefilter("always", UserWarning)
-        result = share(needs, tariffs.cost, ties=ties, progress=progress)
+        result = share(needs, tariffs.cost, capacity=tariffs.capacity, ties=ties, progress=progress)
     for warning in raised:
         note(f"{warning.message}.")
 
