@@ -21,7 +21,7 @@ MOST_YEARS = 50
 
 @dataclass(frozen=True)
 class Devices:
-    """Every device's output on the same rows."""
+    """Every device's output on the same rows: those on which any has some."""
 
     names: pd.Index
     power: np.ndarray  # devices × rows of kW; NaN in gaps
@@ -41,12 +41,15 @@ class Devices:
         local = index.tz_localize(None).normalize()
         day = (local - local[0]).days.to_numpy()
         hour = (index if index.tz is None else index.tz_convert("UTC")).hour.to_numpy()
-        calendar = Calendar(day, hour * (step < 12 * HOUR), np.full(len(day), step / HOUR))
+        lit = (power > 0).any(axis=0)  # the night says nothing, and is half of the work
+        if not lit.any():
+            raise ValueError("no two devices have output at the same time: powers is never above 0")
+        calendar = Calendar(day[lit], hour[lit] * (step < 12 * HOUR), step / HOUR, day[-1] + 1)
         dates = pd.date_range(local[0], local[-1], name="day").tz_localize(
             index.tz, ambiguous=np.ones(day[-1] + 1, bool), nonexistent="shift_forward"
         )
         names = pd.Index(list(table.columns), name="device", tupleize_cols=False)
-        return cls(names, power, tops, step, calendar, dates)
+        return cls(names, power.compress(lit, axis=1), tops, step, calendar, dates)
 
 
 def _checked(powers: Powers) -> pd.DataFrame:

@@ -31,11 +31,12 @@ class Calendar:
 
     day: np.ndarray  # from 0
     hour: np.ndarray  # of the day, without daylight saving
-    hours: np.ndarray  # its length
+    hours: float  # the length of each
+    days: int
 
     def daily(self, kw: np.ndarray) -> np.ndarray:
         """Each day's kWh."""
-        return np.bincount(self.day, kw * self.hours)
+        return np.bincount(self.day, kw, self.days) * self.hours
 
 
 @dataclass(frozen=True)
@@ -54,9 +55,11 @@ class Comparison:
     def of(cls, power: np.ndarray, tops: np.ndarray, calendar: Calendar) -> "Comparison":
         """From devices × rows of kW, and the kW that each reaches."""
         reference = _middle(power, tops, tops)
-        levels = np.array([_level(x, reference, calendar)[0] for x in power])
+        sunny = reference * _bright(reference)
+        levels = np.array([_level(x, sunny, calendar)[0] for x in power])
         reference = _middle(power, tops, np.where(levels > 0, levels, tops))
 
+        sunny = reference * _bright(reference)
         slot = calendar.day // SEASON_DAYS * 24 + calendar.hour
         best = pd.Series(reference).groupby(slot).transform("max").to_numpy()
         sky = np.searchsorted(SKIES, np.nan_to_num(ratio(reference, best)))
@@ -65,7 +68,7 @@ class Comparison:
         factors = np.empty((len(lit), len(power)), np.float32, order="F")
         swings, strays = np.zeros(len(power)), []
         for device, kw in enumerate(power):
-            levels[device], trend, daily = _level(kw, reference, calendar)
+            levels[device], trend, daily = _level(kw, sunny, calendar)
             strays.append(ratio(daily, trend))
             swings[device] = _swing(trend)
             own = np.where(kw[lit] > DEAD * tops[device], kw[lit], np.nan)
@@ -74,8 +77,7 @@ class Comparison:
         shapes = shapes.reindex(range(cell.max() + 1)).to_numpy(float).T
         low, high = np.quantile(np.nan_to_num(strays, nan=1), [0.25, 0.75], axis=0)
         discord = 0.74 * (high - low) * (len(power) >= MANY)
-        weights = np.bincount(cell, reference * _bright(reference))
-        return cls(reference, cell, levels, shapes, swings, discord, weights)
+        return cls(reference, cell, levels, shapes, swings, discord, np.bincount(cell, sunny))
 
     def distances(self, shape: np.ndarray | float = 1.0, swing: float = 0.0) -> np.ndarray:
         """Of each device's shape from this one: the weighted root mean square."""
@@ -120,7 +122,7 @@ def _level(
     kw: np.ndarray, reference: np.ndarray, calendar: Calendar
 ) -> tuple[float, np.ndarray, np.ndarray]:
     """A device's kW over the reference: in its better weeks, around each day, and on each day."""
-    rows = _bright(reference) & (kw > 0)
+    rows = (reference > 0) & (kw > 0)
     daily = ratio(calendar.daily(np.where(rows, kw, 0)), calendar.daily(reference * rows))
     days = np.flatnonzero(np.isfinite(daily))
     if not len(days):

@@ -39,15 +39,18 @@ def find_caps(
     hours, ripple = step / HOUR, np.zeros(len(power))
     for size in sorted({max(round(window / hours), 3) for window in WINDOWS}):
         low, high = _extremes(power, size)
+        flat = (low > LOWEST * top) & (high - low <= RIPPLE * high) & (HEADROOM * high < top)
+        if not flat.any():
+            break
         least, most = _extremes(expected, size)
-        middles = np.flatnonzero((low > LOWEST * top) & (high - low <= RIPPLE * high) & (least > 0))
+        middles = np.flatnonzero(flat & (least > 0))
         level, moved = high[middles], np.maximum((high - low)[middles], rounding)
         swing = np.clip(1 - least[middles] / most[middles], *SWING) * level
         # Rows under half an hour apart move together, and do not count as further evidence.
         evidence = min(size - 1, 2 * size * hours) * np.log(swing / moved)
         # A tracker is flat on a clear day too, but near what is expected, and never quite still.
         still = moved <= np.maximum(STILL * (most[middles] - level), 3 * rounding)
-        held = (evidence > EVIDENCE) & still & (HEADROOM * level < top)
+        held = (evidence > EVIDENCE) & still
         firsts = middles[held] - size // 2
         rows = within(firsts, firsts + size, len(power))
         ripple[rows & ~capped] = np.median(moved[held]) if held.any() else 0
