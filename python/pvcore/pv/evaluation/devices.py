@@ -20,8 +20,9 @@ Sizes: TypeAlias = Mapping[Any, float] | pd.Series | Sequence[float] | float | N
 
 AWAKE = 0.1  # of a device's top; where less is expected, it may sleep
 DIP = (5.0, 0.1)  # the deviations, and the share of the day, by which a brief loss stands out
-WEATHER_SPELL = 0.2  # of its yield against its peers', at most
-LEAST_WANDER = 0.005  # between like devices, over some weeks
+CHANCE_DIPS = 0.2  # of the days' deviations; set on two roofs that stand 45 km apart
+CLEARANCE = 2.5  # times its wander, by which a device must drop
+LEAST_WANDER = 0.008  # between like devices, over some weeks
 WORTH_A_VISIT = (0.003, 0.02)  # of the energy: half a day's, within these bounds
 
 
@@ -58,9 +59,8 @@ class _Days(NamedTuple):
     missed: np.ndarray  # expected on the others
     actual: np.ndarray
     losses: dict[str, Loss]
-    surges: float  # as far above the expected as a dip lies below: what chance does
+    chance: float  # the dips that scatter may explain, as it also brings days as far above
     level: float  # kW over the reference, when healthy
-    reference: float  # its hours, on the rows that were measured
 
 
 @dataclass(frozen=True)
@@ -95,22 +95,21 @@ class DeviceAudit:
                 if device not in days
             }
             yields[list(own)] = [x.level / sizes[members[at]] for at, x in own.items()]
-            middle = np.quantile(yields, 0.5, method="higher")
+            ratios = comparison.ratios(devices.power[members], sizes[members])
             shortfalls, errors = steady_shortfalls(yields, distances, kwp is not None)
             for at, each in own.items():
                 device = members[at]
                 days[device] = _ledger(devices.dates, each, shortfalls[at], errors[at])
-                peers_gave = each.reference * middle * sizes[device]
                 facts[device] = (
-                    np.nansum(each.actual) / peers_gave if peers_gave else np.nan,
+                    ratios[at],
                     0 if device in alone else len(members) - 1,
-                    each.surges,
+                    each.chance,
                 )
         by_day = pd.concat([days[device] for device in range(count)])
         by_day.index = pd.MultiIndex.from_product([devices.names, devices.dates])
-        ratios, peers, surges = np.array([facts[device] for device in range(count)]).T
+        ratios, peers, chance = np.array([facts[device] for device in range(count)]).T
         books = balance(by_day, "device").loc[devices.names]
-        return cls(_table(books, ratios, peers.astype(int), surges), by_day, kwp is not None)
+        return cls(_table(books, ratios, peers.astype(int), chance), by_day, kwp is not None)
 
     def ranked(self) -> pd.DataFrame:
         """The table, with the flagged devices first, by the share that they lost."""
@@ -155,15 +154,17 @@ def _days(
 
     typical = max(float(np.mean(daily(due))), 1e-12)
     telling = (outage + held < 0.5 * expected) & (expected > 5 * TRIFLE * typical)
+    # Too short a table shows no seasons, and the shape of the day must stand in for them.
+    wander = LEAST_WANDER + (peers.swings[at] or distance)
     yields = find_drops(
         np.where(telling, ratio(actual + outage + held, expected), np.nan),
         (LEAST_WANDER + distance) * np.sqrt(ratio(np.full(len(expected), typical), expected)),
-        bias=2 * LEAST_WANDER + 2 * distance,
-        dust=LEAST_WANDER + distance,
+        bias=2 * wander,
+        dust=wander / 2,
+        clearance=min(CLEARANCE * wander + distance / 4, 0.4),
+        offset=1.0,  # its level comes from these same days, and proves nothing
     )
-    # A spell of one kind of weather moves a device that faces another way.
-    drop = yields.drop * (yields.drop > min(distance, WEATHER_SPELL))
-    dropped = drop * (expected - outage - held).clip(0)
+    dropped = yields.drop * (expected - outage - held).clip(0)
     error = np.fmax(yields.scatter, peers.discord) * expected
     healthy = float(np.average(yields.healthy, weights=expected + 1e-12))
     expected, outage = expected * yields.healthy, outage * yields.healthy
@@ -183,9 +184,8 @@ def _days(
         daily(due * ~known) * yields.healthy,
         np.where(expected > 0, actual, np.nan),
         losses,
-        float(-short[odd & (short < 0)].sum()),
+        float(CHANCE_DIPS * error.sum() - 2 * short[odd & (short < 0)].sum()),
         level * healthy,
-        float(daily(peers.reference * known).sum()),
     )
 
 
@@ -208,12 +208,11 @@ def _ledger(dates: pd.Index, own: _Days, shortfall: float, error: float) -> pd.D
 
 
 def _table(
-    books: pd.DataFrame, ratios: np.ndarray, peers: np.ndarray, surges: np.ndarray
+    books: pd.DataFrame, ratios: np.ndarray, peers: np.ndarray, chance: np.ndarray
 ) -> pd.DataFrame:
     judged = books["days"] - books["days_unjudged"]
     least = (0.5 / judged).clip(*WORTH_A_VISIT) * (books["expected"] - books["unjudged"])
-    chance = np.minimum(books["dip"], 2 * surges + least)
-    flagged = books["lost"] - chance > least
+    flagged = books["lost"] - np.minimum(books["dip"], chance + least) > least
     columns = {
         "ratio": ratios,
         "lost": books["lost"],

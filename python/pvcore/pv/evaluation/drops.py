@@ -36,12 +36,19 @@ class Yields:
 
 
 def find_drops(
-    ratio: np.ndarray, width: np.ndarray, bias: np.ndarray | float, dust: float = DUST
+    ratio: np.ndarray,
+    width: np.ndarray,
+    bias: np.ndarray | float,
+    dust: float = DUST,
+    offset: float = 0.0,
+    clearance: float = 0.0,
 ) -> Yields:
     """From each consecutive day's actual over expected energy, NaN where it does not tell.
 
     `width` is a first guess at each ratio's deviation; the data settle its scale. `bias` is the
     deviation of the expectation's own error over a season, and `dust` that over some weeks.
+    `offset` is that of an error which never changes. A drop lies at least `clearance` under the
+    days around it.
     """
     count, none = len(ratio), np.zeros(len(ratio))
     days = np.flatnonzero(np.isfinite(ratio) & np.isfinite(width) & (width > 0))
@@ -66,15 +73,17 @@ def find_drops(
     usual = median_filter(scatter, 2 * SHORTEST_DROP + 1, mode="mirror")
     slow = (dust**2 + WANDER**2 * np.outer(usual, usual)) * np.exp(-apart / WANDER_DAYS)
     slow += np.outer(bias, bias) * (1 + np.exp(-((apart / SEASON_DAYS) ** 2) / 2)) / 2
+    slow += offset**2
     quick = SPELL**2 * both * np.exp(-np.minimum(apart / SPELL_DAYS, 50))
     inverse = inv(slow + quick + np.diag(1 / precision))
 
-    spans = _shifts(inverse, values)
+    spans = _shifts(inverse, values, _may_fall(len(values), offset))
     boxes = _boxes(spans, len(values))
     covariance = inv(boxes.T @ inverse @ boxes) if spans else np.zeros((0, 0))
     shifts = covariance @ boxes.T @ inverse @ values
-    healthy = 1 + slow @ (inverse @ (values - boxes @ shifts))
-    counted = boxes * _part_of_a_drop(spans, shifts)
+    counted = boxes * _part_of_a_drop(spans, shifts, values - boxes @ shifts, clearance)
+    # A rise is no loss, but the healthy level follows it.
+    healthy = 1 + slow @ (inverse @ (values - counted @ shifts))
     drop, error = -counted @ shifts, np.sqrt(((counted @ covariance) * counted).sum(axis=1))
     # A plant that comes down from above what is expected of it must fall further.
     smallest = SMALLEST_DROP + (healthy - 1).clip(0, FURTHER)
@@ -106,20 +115,27 @@ def _boxes(spans: list[tuple[int, int]], count: int) -> np.ndarray:
     return ((points >= firsts) & (points < stops)).astype(float)
 
 
-def _shifts(inverse: np.ndarray, values: np.ndarray) -> list[tuple[int, int]]:
+def _may_fall(count: int, offset: float) -> np.ndarray:
+    """Firsts × stops. With no level to go by, a fall needs enough healthy days to fall from."""
+    firsts, stops = np.ogrid[: count + 1, : count + 1]
+    before = firsts >= min(2 * SHORTEST_DROP, count / 4)
+    return before | (stops - firsts <= count / 2) | (offset == 0)
+
+
+def _shifts(inverse: np.ndarray, values: np.ndarray, may_fall: np.ndarray) -> list[tuple[int, int]]:
     """The spans that are shifted: the clearest first, then each placed again given the others."""
     spans: list[tuple[int, int]] = []
-    while len(spans) < MOST_SHIFTS and (span := _clearest(inverse, values, spans)):
+    while len(spans) < MOST_SHIFTS and (span := _clearest(inverse, values, may_fall, spans)):
         spans.append(span)
     for span in spans.copy() if len(spans) > 1 else []:
         spans.remove(span)
-        if better := _clearest(inverse, values, spans):
+        if better := _clearest(inverse, values, may_fall, spans):
             spans.append(better)
     return spans
 
 
 def _clearest(
-    inverse: np.ndarray, values: np.ndarray, given: list[tuple[int, int]]
+    inverse: np.ndarray, values: np.ndarray, may_fall: np.ndarray, given: list[tuple[int, int]]
 ) -> tuple[int, int] | None:
     count = len(values)
     if given:
@@ -135,14 +151,23 @@ def _clearest(
     edge[[0, -1]] = 0
     margin = score**2 / np.maximum(information, 1e-3) - edge - edge[:, None]
     margin = np.triu(margin - EVIDENCE - FOR_A_RISE * (score > 0), SHORTEST_SHIFT)
+    margin *= may_fall | (score > 0)
     first, stop = divmod(int(margin.argmax()), count + 1)
     return (first, stop) if margin[first, stop] > 0 else None
 
 
-def _part_of_a_drop(spans: list[tuple[int, int]], shifts: np.ndarray) -> np.ndarray:
-    """The long falls, and the rises that interrupt one."""
+def _part_of_a_drop(
+    spans: list[tuple[int, int]], shifts: np.ndarray, mended: np.ndarray, clearance: float
+) -> np.ndarray:
+    """The long falls, and the rises that interrupt one. `mended` is without any shift."""
     firsts, stops = np.array(spans, int).reshape(-1, 2).T
     lengths = stops - firsts
     falls = (shifts < 0) & (lengths >= SHORTEST_DROP)
+    # One sharp edge is not enough: a fall must stay down, and not just be offset by the wander.
+    for at, (first, stop) in enumerate(spans):
+        around = np.append(mended[:first][-int(SEASON_DAYS) :], mended[stop:][: int(SEASON_DAYS)])
+        level = np.median(around) if len(around) else 0
+        below = level - np.median(mended[first:stop]) - shifts[at]
+        falls[at] &= below > max(-shifts[at] / 2, clearance)
     overlap = (firsts[:, None] < stops) & (stops[:, None] > firsts)
     return falls | ((shifts > 0) & (overlap & falls & (lengths[:, None] < lengths)).any(axis=1))

@@ -79,6 +79,15 @@ class Comparison:
         discord = 0.74 * (high - low) * (len(power) >= MANY)
         return cls(reference, cell, levels, shapes, swings, discord, np.bincount(cell, sunny))
 
+    def ratios(self, power: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+        """Each device's yield over the middle one's, on the rows that it was measured."""
+        lit = self.reference > 0
+        sums = np.array(
+            [(np.nansum(kw[lit], dtype=float), self.reference @ ~np.isnan(kw)) for kw in power]
+        )
+        yields = ratio(sums[:, 0] / sizes, sums[:, 1])
+        return yields / np.quantile(yields[yields > 0], 0.5, method="higher")
+
     def distances(self, shape: np.ndarray | float = 1.0, swing: float = 0.0) -> np.ndarray:
         """Of each device's shape from this one: the weighted root mean square."""
         squares = (self.shapes - shape) ** 2

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+from scipy.special import bdtrc
 
 from pvcore._words import counted
 from pvcore.pv.evaluation.amounts import Scale
@@ -25,8 +26,9 @@ _BLAME = {
     "dip": "brief dips",
 }
 NEGLIGIBLE = 0.005  # of the expected energy, for a loss with a plain cause
-BY_CHANCE = 0.012  # likewise for brief dips, which healthy plants have too
 NOTABLE = 0.05  # likewise for scatter, and for what could not be judged
+IMPLAUSIBLE = 1.3  # times the expected energy
+USUAL_LEVEL, BEYOND_CHANCE = 0.05, 0.003  # the probabilities of a dip, and of one that is a fault
 MOST_NAMED = 3
 
 
@@ -48,24 +50,30 @@ def verdict(days: pd.DataFrame) -> str:
     """One sentence: is the plant or the fleet all right, and if not, what did it cost?"""
     books, fleet = balance(days), days.index.nlevels > 1
     who, judged = "fleet" if fleet else "plant", books["expected"] - books["unjudged"]
-    if not judged > 0:
+    if not (judged > 0 and np.isfinite(books["ratio"])):
         return f"No day has enough measurements to judge the {who} by."
     energy = unit_of(days).text
     gave = f"gave {100 * books['ratio']:.0f} % of the expected energy"
-    each = balance(days, "plant") if fleet else books.to_frame().T
-    if (ailing := each[is_ailing(each)]).empty:
-        snow = f", and snow took {energy(books['snow'])}" * bool(
-            books["snow"] > NEGLIGIBLE * judged
-        )
-        text = f"The {who} is all right: it {gave}{snow}"
+    if (ailing := _ailing(days)).empty:
+        excused = {"snow": "snow", "dip": "dips that may be chance"}
+        took = [
+            f"{name} took {energy(books[key])}"
+            for key, name in excused.items()
+            if books[key] > NEGLIGIBLE * judged
+        ]
+        text = f"The {who} is all right: it {gave}"
         if books["scatter"] > NOTABLE * judged:
-            text = f"No fault stands out, yet the {who} {gave}{snow}"
+            text = f"No fault stands out, yet the {who} {gave}"
+        elif books["ratio"] > IMPLAUSIBLE:
+            text = f"The {who} {gave}, too much to judge it by this model"
+        text += "; " * bool(took) + ", and ".join(took)
     else:
         text = f"The {who} lost {energy(books['lost'])}, {percent(books['lost'] / judged)} of the "
         text += "expected energy, "
         if fleet:
-            text += f"with faults in {len(ailing):,} of {counted(len(each), 'plant')}"
-            text += f" ({_names(ailing.index)})"
+            plants = len(days.index.unique(0))
+            text += f"with faults in {len(ailing):,} of {counted(plants, 'plant')}"
+            text += f" ({_names(ailing)})"
         else:
             cause = max(_BLAME, key=books.get)
             text += (
@@ -74,15 +82,31 @@ def verdict(days: pd.DataFrame) -> str:
             text += f" to {_blamed(losses(days), cause)}"
     if books["unjudged"] > NOTABLE * books["expected"]:
         share = percent(books["unjudged"] / books["expected"])
-        text += f"; but gaps leave {share} of the expected energy unjudged"
+        text += f"; gaps leave {share} of the expected energy unjudged"
     return text + "."
 
 
-def is_ailing(books: pd.DataFrame) -> pd.Series:
-    """For each row of `balance`, whether it lost more than snow and chance explain."""
-    judged = books["expected"] - books["unjudged"]
-    plain = books[["outage", "cap", "drop"]].sum(axis=1)
-    return (plain > NEGLIGIBLE * judged) | (books["dip"] > BY_CHANCE * judged)
+def _ailing(days: pd.DataFrame) -> pd.Index:
+    """The plants that lost more than snow and chance explain, the worst first."""
+    plant = days.index.get_level_values(0) if days.index.nlevels > 1 else np.zeros(len(days))
+    dip = days["cause"] == "dip"
+    chance = dip & (days["probability"] > BEYOND_CHANCE)
+    sums = (
+        pd.DataFrame(
+            {
+                "plain": days["lost"].where(~chance & (days["cause"] != "snow")),
+                "lost": days["lost"],
+                "expected": days["expected"] - days["unjudged"],
+                "dips": dip,
+                "days": days["actual"].notna(),
+            }
+        )
+        .groupby(plant, sort=False)
+        .sum()
+    )
+    too_many = bdtrc(sums["dips"] - 1, sums["days"], USUAL_LEVEL) <= USUAL_LEVEL
+    ailing = sums[(sums["plain"] > NEGLIGIBLE * sums["expected"]) | too_many]
+    return (ailing["lost"] / ailing["expected"]).sort_values(ascending=False).index
 
 
 def _blamed(runs: pd.DataFrame, cause: str) -> str:
