@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 from pvcore import pv, report
+from pvcore.pv.evaluation.amounts import Scale
 from pvcore.report.page import amount
 
 SITE, WEATHER, POWER = pv.demo_plant()
@@ -39,6 +40,9 @@ def pages(model):
         "forecast": report.forecast_report(model.predict(WEATHER[NOW]), None, findings, TITLE),
         "backtest": report.backtest_report(result, TITLE),
         "audit": report.audit_report(pv.audit(model, WEATHER[NOW], power), findings, TITLE),
+        "devices": report.devices_report(
+            {TITLE: power[NOW], "$a$": POWER[NOW], "b": POWER[NOW]}, title=TITLE
+        ),
     }
 
 
@@ -50,7 +54,8 @@ def test_each_page_stands_alone_lists_the_faults_and_keeps_text_as_text(pages):
     for page in pages.values():
         assert all(link.startswith("data:") for link in re.findall(r'(?:src|href)="(.{9})', page))
         assert "<script" not in page and "<b>" not in page
-        assert "<li>An outage" in page
+        assert "<li>An outage" in page or "<td>outage</td>" in page
+        assert "America/Denver" in page
         assert not re.search(r"\bnan\b", re.sub(r'src=".*?"', "", page))
 
 
@@ -69,6 +74,22 @@ def test_measured_power_is_matched_by_time(model):
     assert headline(page, "Mean absolute error") == amount(expected, "kW")
     with pytest.raises(ValueError, match="no daylight value"):
         report.forecast_report(forecast, POWER[PAST])
+
+
+def test_an_audits_headlines_add_up_and_agree_with_its_verdict(pages):
+    names = ["Expected", "= Actual", r"\+ Lost", r"\+ Ordinary scatter", r"\+ Not judged"]
+    texts = [headline(pages["audit"], name) for name in names]
+    expected, *parts = (float(text.removesuffix(" kWh")) for text in texts)
+    assert sum(parts) == pytest.approx(expected, abs=2)
+    assert f"The plant lost {texts[2]}" in pages["audit"]
+
+
+@pytest.mark.parametrize(
+    ("kwh", "text"),
+    [(85.24, "85.2 kWh"), (9_400, "9,400 kWh"), (12_430, "12.4 MWh"), (2e8, "200 GWh")],
+)
+def test_large_amounts_are_in_larger_units(kwh, text):
+    assert Scale.for_energy(kwh).text(kwh) == text
 
 
 def test_a_forecast_of_a_few_hours(model):
@@ -103,5 +124,5 @@ def test_the_pages_render_in_chromium_on_a_desk_and_on_a_phone(pages, tmp_path, 
         check=True,
     ).stdout.decode()
     seen = json.loads(html.unescape(re.search(r">(\[\{.*\}\])</body>", shown)[1]))
-    wanted = [{"title": TITLE, "drawn": n, "overflows": False, "fetched": 0} for n in (2, 5, 2)]
+    wanted = [{"title": TITLE, "drawn": n, "overflows": False, "fetched": 0} for n in (2, 5, 2, 1)]
     assert seen == 2 * wanted

@@ -13,6 +13,7 @@ from pvcore.pv.evaluation.books import TRIFLE, Z90, Loss, ledger
 from pvcore.pv.evaluation.drops import TAILS, Yields, find_drops
 from pvcore.pv.evaluation.scoring import LEVELS, measured_energy
 from pvcore.pv.forecast.forecast import Forecast
+from pvcore.pv.model.kinds import stated_kind
 from pvcore.pv.model.model import PlantModel
 from pvcore.pv.quality.caps import find_caps
 from pvcore.pv.quality.faults import DEAD
@@ -142,7 +143,8 @@ class _Rows:
             raise ValueError("no row has both weather and power")
         on_time = copy.copy(model)  # the history's stamps are put right already
         on_time.timing_ = replace(model.timing_, label="start", weather_shifts=())
-        forecast = on_time.predict(history.weather[rows], kind=model.kind_)
+        kind = stated_kind(weather, None) or model.kind_
+        forecast = on_time.predict(history.weather[rows], kind=kind)
         mean = np.zeros(len(rows))
         mean[rows] = np.nan_to_num(forecast.mean().to_numpy())
         top = max(peak_of(mean), peak_of(measured))
