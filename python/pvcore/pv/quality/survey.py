@@ -19,6 +19,7 @@ from pvcore.pv.solar.sun import Sun
 
 FEWEST_DAYS = 3
 TURNING_GAIN = 0.15  # the share of the error that turning the modules round must remove
+TURNING_DAYS = 20  # a shorter history must show more
 SPARSEST = 0.5  # a column that has values on a smaller share of the rows is not used
 
 
@@ -101,7 +102,9 @@ def _require_azimuth(
         turned = replace(physics, azimuth=stated[0] + turn, arrays=arrays, cover=0.0, limit=None)
         expected = turned.power(sky[rows])
         errors.append(np.abs(expected * (power[rows].sum() / expected.sum()) - power[rows]).sum())
-    if errors[1] < (1 - TURNING_GAIN) * errors[0]:
+    # Over a few days, a forecast's mistimed clouds can favour the wrong side.
+    chance = max(np.sqrt(TURNING_DAYS / len(np.unique(sun.dates[rows]))), 1)
+    if errors[1] < (1 - TURNING_GAIN * chance) * errors[0]:
         given, other = (
             " and ".join(f"{(azimuth + turn) % 360:g}" for azimuth in stated) for turn in (0, 180)
         )
