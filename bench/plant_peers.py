@@ -184,3 +184,48 @@ def check(place, weather, power):
     noons = [minutes.where(lit).resample("D").mean().dropna() for lit in (awake, zenith < 90)]
     _, shifts = time.shifts_ruptures(*noons)
     return pd.DataFrame(marks), shifts, data_shifts.detect_data_shifts(power.resample("D").sum())
+
+
+def rich_features(facts, table, past):
+    """The weather, the sun, neighbouring hours, and a physical model fitted to the `past` rows."""
+    from pvlib import clearsky, irradiance
+    from scipy.optimize import least_squares
+
+    weather, power = table.drop(columns="power"), table["power"].to_numpy()
+    zenith, azimuth = sun_at((facts["latitude"], facts["longitude"]), table.index)
+    clear = clearsky.haurwitz(pd.Series(zenith, table.index))["ghi"]
+    ghi = weather["ghi"] if "ghi" in weather else clear * (1 - 0.0065 * weather["cloud_cover"])
+    day, air = table.index.day_of_year.to_numpy(), weather["temp_air"].to_numpy()
+    split = irradiance.erbs(ghi.to_numpy(), zenith, day)
+
+    def physics(size, tilt, facing):
+        light = irradiance.get_total_irradiance(
+            tilt, facing, zenith, azimuth, split["dni"], ghi.to_numpy(), split["dhi"]
+        )["poa_global"]
+        return size * light / 1000 * (1 - 0.004 * (air + 0.03 * light - 25))
+
+    share = power / facts["peak_kw"]
+    known = past & (zenith < 90) & np.isfinite(share + physics(1, 0, 180))
+    fit = least_squares(
+        lambda x: (physics(*x) - share)[known], [1, 25, 180], loss="soft_l1", f_scale=0.05
+    )
+    expected, index = pd.Series(physics(*fit.x), table.index), ghi / (clear + 20)
+    columns = [expected, zenith, azimuth, clear, index, np.sin(day / 58.1), np.cos(day / 58.1)]
+    columns += [values.shift(lag).fillna(values) for values in (expected, index) for lag in (-1, 1)]
+    return np.column_stack([weather, *columns]), zenith < 90
+
+
+def accuracy_peers(X, y, X_ahead):
+    """Each peer's name, and its rows × levels."""
+    from lightgbm import LGBMRegressor
+    from quantile_forest import ExtraTreesQuantileRegressor, RandomForestQuantileRegressor
+
+    boosting = {"n_estimators": 300, "learning_rate": 0.05, "n_jobs": 1, "verbose": -1}
+    boosters = (LGBMRegressor(objective="quantile", alpha=x, **boosting) for x in LEVELS)
+    yield "LightGBM", np.sort(np.transpose([x.fit(X, y).predict(X_ahead) for x in boosters]))
+    for name, forest in {
+        "random forest": RandomForestQuantileRegressor,
+        "extra trees": ExtraTreesQuantileRegressor,
+    }.items():
+        model = forest(200, min_samples_leaf=5, max_features=0.5, random_state=0).fit(X, y)
+        yield name, model.predict(X_ahead, quantiles=LEVELS.tolist())
