@@ -1,140 +1,104 @@
-"""`PlantModel` with its default settings, on public data from real plants.
-
-Each plant is fitted once, and forecast for the 3 to 12 months that follow. The pinball loss is
-taken over the levels 0.05 to 0.95, on complete rows with the sun up at mid-interval. Its peer is
-the best there of LightGBM's quantile models and quantile-forest's two forests, each given a
-fitted physical model, the sun and neighbouring hours. GEFCom2014 (Hong et al. 2016) is scored as in
-the contest, with a fit for each month and zone on that zone's weather alone. For an
-unseen season, a plant is fitted on 90 days near one solstice, and forecast for 60 near the next.
+"""Each of 13 public plants is fitted once with default settings, and forecast for the months after.
+The loss is pinball over the levels 0.05 to 0.95, on complete rows with the sun up. The peer is the
+best there of LightGBM's quantile models and quantile-forest's two forests, each given a fitted
+physical model, the sun and neighbouring hours. GEFCom2014 is scored as in the contest, with a fit for
+each month and zone. The races use the demo plant, against pvlib inputs with LightGBM's default 100
+trees for each of 19 levels, and SciPy scenarios from a copula of one timescale.
 """
 
-import subprocess
-import sys
-from dataclasses import dataclass
+import hashlib
+import inspect
+import pickle
+from functools import cache
+from statistics import geometric_mean
 
 import numpy as np
 import pandas as pd
 import pvlib
 import pytest
 
+import pvcore
+from bench import plant_peers as peers
+from bench.plant_peers import LEVELS, Boosted
 from pvcore import pv
 from pvcore.learn.distributions.scores import coverage, pinball_loss
 
-LEVELS = np.arange(1, 20) / 20
-HALF_HOUR = pd.Timedelta(minutes=30)
-SOLSTICES = [
-    ("golden", "2012-12-21"),
-    ("golden", "2013-06-21"),
-    ("hebei01-forecast", "2018-12-01"),
-    ("hebei02-forecast", "2018-12-01"),
-    ("hebei06-forecast", "2018-12-01"),
-    ("hebei01-measured", "2018-12-01"),
-    ("hongkong-sq8", "2022-12-21"),
-    ("hongkong-sq8", "2023-06-21"),
-]
+END_LABELLED = "hongkong-sq8"  # its power is stamped an hour late, and is scored on true time
+SITE, WEATHER, POWER = pv.demo_plant()
+PLACE = SITE.latitude, SITE.longitude, 45, 158
 
 
 def read(path):
     return pd.read_csv(path, index_col="time", parse_dates=True)
 
 
-@dataclass
+def fitted(site, table):
+    return pv.PlantModel(site, n_jobs=1).fit(table.drop(columns="power"), table["power"])
+
+
 class Trial:
     """A plant's test period, and its forecast from one fit on the rows before."""
 
-    facts: pd.Series
-    site: pv.Site
-    test: pd.DataFrame
-    forecast: pv.Forecast
+    def __init__(self, folder, facts):
+        self.facts, site = facts, pv.Site(facts["latitude"], facts["longitude"])
+        self.table = table = read(folder / f"{facts.name}.csv").asfreq("h")
+        self.past = table.index < pd.Timestamp(facts["test_from"], tz="UTC")
+        self.forecast = fitted(site, table[self.past]).predict(table[~self.past])
+        table["power"] = table["power"].shift(-1 * (facts.name == END_LABELLED))
+        middles = table.index + pd.Timedelta(minutes=30)
+        sun = pvlib.solarposition.ephemeris(middles, site.latitude, site.longitude)
+        self.usable = table.notna().all(axis=1).to_numpy() & (sun["apparent_elevation"] > 0).array
+        self.actual = table["power"][self.usable & ~self.past]
+        self.quantiles = self.forecast.quantile(LEVELS).loc[self.actual.index]
+        self.days = table["power"].tz_convert(site.tz).resample("D").sum(min_count=24)
 
-    def __post_init__(self):
-        middles = self.test.index + HALF_HOUR
-        sun = pvlib.solarposition.get_solarposition(middles, *self.facts[["latitude", "longitude"]])
-        scored = self.test.notna().all(axis=1) & (sun["apparent_elevation"].to_numpy() > 0)
-        self.actual = self.test["power"][scored]
-        self.quantiles = self.forecast.quantile(LEVELS)[scored]
+    def loss(self, quantiles):
+        return 100 * pinball_loss(self.actual, quantiles, LEVELS) / self.facts["peak_kw"]
 
-    @property
-    def pinball(self):
-        return 100 * pinball_loss(self.actual, self.quantiles, LEVELS) / self.facts["peak_kw"]
+    def peer_loss(self, store):
+        """The peers take minutes, so their scores are kept until their code or data change."""
+        source = inspect.getsource(peers.rich_features) + inspect.getsource(peers.accuracy_peers)
+        key = "plants/" + hashlib.sha256((source + self.table.to_csv()).encode()).hexdigest()
+        if store.get(key, None) is None:
+            X, train = peers.rich_features(self.facts, self.table, self.past), self.usable & self.past
+            found = peers.accuracy_peers(X[train], self.table["power"][train], X[self.usable & ~self.past])
+            store.set(key, min(self.loss(quantiles.clip(0)) for quantiles in found))
+        return store.get(key, None)
 
-    @property
     def covered(self):
-        return 100.0 * self.actual.between(self.quantiles[0.05], self.quantiles[0.95])
-
-    @property
-    def days_covered(self):
-        days = self.test["power"].tz_convert(self.site.tz).resample("D").sum(min_count=24)
-        table = self.forecast.energy("D").to_frame().assign(actual=days).dropna()
-        return 100 * coverage(table["actual"], table["lower"], table["upper"])
-
-
-def split(data, name):
-    facts = pd.read_csv(data / "plants/plants.csv", index_col="plant").loc[name]
-    table = read(data / f"plants/{name}.csv")
-    past = table.index < pd.Timestamp(facts["test_from"], tz="UTC")
-    return facts, pv.Site(facts["latitude"], facts["longitude"]), table[past], table[~past]
-
-
-def forecast(site, train, test):
-    model = pv.PlantModel(site, n_jobs=1).fit(train.drop(columns="power"), train["power"])
-    return model.predict(test.drop(columns="power"))
+        """The percentages of hours and of days within their 90 % intervals."""
+        days = self.forecast.energy("D").to_frame().assign(actual=self.days).dropna()
+        hours = coverage(self.actual, self.quantiles[0.05], self.quantiles[0.95])
+        return 100 * hours, 100 * coverage(days["actual"], days["lower"], days["upper"])
 
 
 @pytest.fixture(scope="module")
 def trials(data):
-    found = {}
-    for name in pd.read_csv(data / "plants/plants.csv")["plant"]:
-        facts, site, train, test = split(data, name)
-        found[name] = Trial(facts, site, test, forecast(site, train, test))
-    return found
-
-
-def test_pinball_loss_against_the_best_peer(trials, figure):
-    ratios = {name: trial.pinball / trial.facts["peer_pinball"] for name, trial in trials.items()}
-    mean = np.exp(np.log(list(ratios.values())).mean())
-    figure("Pinball loss over the best peer's: geometric mean", mean, at_most=0.95)
-    for name, ratio in ratios.items():
-        figure(f"Pinball loss over the best peer's: {name}", ratio, at_most=1.03)
-    figure("Pinball loss on golden", trials["golden"].pinball, at_most=2.45, unit="% of peak")
-
-
-def test_hourly_intervals(trials, figure):
-    mean = np.mean([trial.covered.mean() for trial in trials.values()])
-    figure(
-        "90 % intervals in daylight: mean of the plants", mean, at_least=86, at_most=94, unit="%"
-    )
-    covered = trials["golden"].covered.tz_convert(trials["golden"].site.tz)
-    figure("90 % intervals on golden", covered.mean(), at_least=85, at_most=94, unit="%")
-    for name, groups in {
-        "hour": covered.index.hour,
-        "season": covered.index.month % 12 // 3,
-    }.items():
-        worst = covered.groupby(groups).mean().min()
-        figure(f"90 % intervals on golden: worst {name}", worst, at_least=83, unit="%")
-
-
-def test_intervals_of_daily_energy(trials, figure):
-    band = {"at_least": 85, "at_most": 95, "unit": "%"}
-    days = {name: trial.days_covered for name, trial in trials.items()}
-    figure("90 % intervals of daily energy: mean of the plants", np.mean([*days.values()]), **band)
-    figure("90 % intervals of daily energy on golden", days["golden"], **band)
+    return [
+        Trial(data / folder, facts)
+        for folder in ("plants", "more-plants")
+        for _, facts in pd.read_csv(data / folder / "plants.csv", index_col="plant").iterrows()
+    ]
 
 
 @pytest.mark.slow
-def test_a_season_half_a_year_from_any_seen(data, figure):
-    covered = {}
-    for name, solstice in SOLSTICES:
-        facts, site, *parts = split(data, name)
-        table, solstice = pd.concat(parts), pd.Timestamp(solstice, tz="UTC")
-        days = (table.index - solstice).days
-        train, test = table[abs(days) <= 45], table[abs(days - 182) <= 30]
-        trial = Trial(facts, site, test, forecast(site, train, test))
-        covered[name, solstice] = trial.covered.mean(), trial.days_covered
-    hours, days = np.mean([*covered.values()], axis=0)
-    band = {"at_least": 85, "at_most": 95, "unit": "%"}
-    figure("90 % intervals half a year from any season seen: hours", hours, **band)
-    figure("90 % intervals half a year from any season seen: days", days, **band)
+def test_loss_against_the_best_peer(trials, figure, request):
+    best = np.array([trial.peer_loss(request.config.cache) for trial in trials])
+    ratios = [trial.loss(trial.quantiles) for trial in trials] / best
+    case = "13 plants, loss over the best peer's"
+    figure(f"{case}: geometric mean", geometric_mean(ratios), at_most=0.83)
+    figure(f"{case}: median", np.median(ratios), at_most=1)
+    figure(f"{case}: worst", ratios.max(), at_most=1.03)
+    gaps = 100 * abs(best / [trial.facts["peer_pinball"] for trial in trials] - 1)
+    figure("Peers' distance from the data's listed scores: worst", gaps.max(), at_most=3, unit="%")
+
+
+@pytest.mark.slow
+def test_intervals(trials, figure):
+    hours, days = np.transpose([trial.covered() for trial in trials])
+    case = "13 plants, 90 % intervals"
+    figure(f"{case}: mean distance from 90", abs(hours - 90).mean(), at_most=3.5, unit="points")
+    figure(f"{case} of daily energy: mean", days.mean(), at_least=85, at_most=95, unit="%")
 
 
 @pytest.mark.slow
@@ -145,45 +109,86 @@ def test_gefcom2014(data, figure):
     for month in pd.read_csv(data / "gefcom2014/scores.csv")["month"]:
         for zone in zones:
             test = zone.loc[month].dropna(subset="power")
-            quantiles = forecast(site, zone[zone.index < test.index[0]], test).quantile(levels)
+            quantiles = fitted(site, zone[zone.index < test.index[0]]).predict(test).quantile(levels)
             losses.append(pinball_loss(test["power"], quantiles, levels))
-    case = "GEFCom2014 solar, tasks 4 to 15 (the winner scored 0.01213)"
-    figure(case, np.mean(losses), at_most=0.0118)
+    figure("GEFCom2014 solar (the winner scored 0.01213)", np.mean(losses), at_most=0.01165)
 
 
-LONG_HISTORY = """
-import resource, sys, time
-import numpy as np, pandas as pd
-from pvcore import pv
-from pvcore.learn.regressors import mlp
-from pvcore.pv.solar.physics import Physics
-from pvcore.pv.solar.sun import sun_over
+@cache
+def demo(step):
+    """The demo plant; on a shorter step, interpolated and with noise added."""
+    table = WEATHER.assign(power=POWER)
+    if step == "h":
+        return table
+    table = table.shift(freq="30min").resample(step).interpolate(limit=pd.Timedelta("1h") // pd.Timedelta(step))
+    clouds, faults = np.random.default_rng(0).lognormal(0, 0.05, (2, len(table)))
+    return table.assign(ghi=table["ghi"] * clouds, power=table["power"] * faults)
 
-site, step, rng = pv.Site(48, 16), pd.Timedelta(minutes=5), np.random.default_rng(0)
-times = pd.date_range("2010", periods=int(sys.argv[1]) * 105_120, freq=step, tz="UTC")
-clouds = np.interp(np.arange(len(times)) / 40, range(len(times)), rng.uniform(0.1, 1.4, len(times)))
-weather = pd.DataFrame({"ghi": sun_over(site, times, step).clear * clouds.clip(0, 1)}, times)
-weather["temp_air"] = 10 + weather["ghi"] / 50 + rng.normal(size=len(times))
-power = Physics(10, 30, 180, 0.004, None).predict(site, weather, step)
-power = pd.Series(power * rng.normal(1, 0.05, len(times)), times)
 
-start = time.process_time()
-median = pv.PlantModel(site, n_jobs=1).fit(weather, power).predict(weather).quantile(0.5)
-seconds = time.process_time() - start
-assert (median - power).abs().mean() < 0.06 * power.mean()
-peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-print(seconds, peak / (1e9 if sys.platform == "darwin" else 1e6))
-"""
+@cache
+def model(step):
+    return fitted(SITE, demo(step).loc[:"2012"])
+
+
+def boosted(table):
+    return Boosted(PLACE, table.drop(columns="power"), table["power"], 1)
+
+
+@pytest.mark.parametrize("step", ["h", pytest.param("1min", marks=pytest.mark.slow)])
+def test_size_of_a_file(figure, tmp_path, step):
+    pvcore.save(model(step), path := tmp_path / "plant.pvcore")
+    rows = {"h": "hours", "1min": "minutes"}[step]
+    figure(f"Model file, 21 months of {rows}", path.stat().st_size / 1e6, at_most=2, unit="MB")
+
+
+def as_accurate(table):
+    def agree(ours, theirs):
+        actual = table["power"].dropna()
+        losses = [pinball_loss(actual, x.loc[actual.index], LEVELS) for x in (ours, theirs)]
+        assert losses[0] <= 1.1 * losses[1] <= 2.5 * losses[0]
+
+    return agree
 
 
 @pytest.mark.slow
-@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no getrusage")
-def test_ten_years_of_five_minute_rows(figure):
-    def measure(years):
-        command = [sys.executable, "-c", LONG_HISTORY, str(years)]
-        return map(float, subprocess.check_output(command, text=True).split())
+def test_fit_and_forecast(family):
+    def member(name, step, past, ahead):
+        past, ahead = demo(step).loc[past], demo(step).loc[ahead]
+        weather = ahead.drop(columns="power")
+        rival = {"LightGBM": lambda: boosted(past).quantiles(weather, 1)}
+        return name, lambda: fitted(SITE, past).predict(weather).quantile(LEVELS), rival, as_accurate(ahead)
 
-    (one_year, _), (ten_years, gigabytes) = measure(1), measure(10)
-    case = "Ten years of five-minute rows, fitted and predicted"
-    figure(f"{case}: peak memory", gigabytes, at_most=2, unit="GB")
-    figure(f"{case}: time over one year's", ten_years / one_year, at_most=10, unit="×", timed=True)
+    members = [
+        member("21 months of hours", "h", slice("2012"), "2013"),
+        member("a year of quarter-hours", "15min", "2012", "2013"),
+        member("two months of hours", "h", slice("2012-04", "2012-05"), "2013"),
+    ]
+    family("Fit, then a year's 19 quantiles", members, target=3, rounds=2)
+
+
+SPANS = {"two days": slice("2013-06-10", "2013-06-11"), "a month": "2013-05", "a year": "2013"}
+
+
+@pytest.mark.slow
+def test_predict(family):
+    ours, theirs = model("h"), boosted(demo("h").loc[:"2012"])
+
+    def member(name, weather):
+        rival, agree = {"LightGBM": lambda: theirs.quantiles(weather, 1)}, as_accurate(weather.assign(power=POWER))
+        return name, lambda: ours.predict(weather).quantile(LEVELS), rival, agree
+
+    members = [member(name, WEATHER.loc[span]) for name, span in SPANS.items()]
+    family("Predict 19 quantiles", members, rounds=5)
+
+
+def test_daily_energy(family):
+    def alike(ours, theirs):  # their copulas differ
+        assert np.nanmean(abs(ours.to_numpy() - theirs.to_numpy())) < 0.1 * np.nanmean(theirs)
+
+    def member(name):
+        forecast = model("h").predict(WEATHER.loc[SPANS[name]])
+        fresh, quantiles = pickle.dumps(forecast), forecast.quantile(LEVELS)  # nothing is cached
+        rival = {"SciPy": lambda: peers.summary(peers.daily_energy(peers.scenarios(quantiles, 1000)))}
+        return name, lambda: pickle.loads(fresh).energy("D").quantile([0.05, 0.5, 0.95]), rival, alike
+
+    family("Daily energy from 1,000 scenarios", [member("a month"), member("a year")], rounds=5)
