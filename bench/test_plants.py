@@ -60,8 +60,13 @@ class Trial:
         source = inspect.getsource(peers.rich_features) + inspect.getsource(peers.accuracy_peers)
         key = "plants/" + hashlib.sha256((source + self.table.to_csv()).encode()).hexdigest()
         if store.get(key, None) is None:
-            X, train = peers.rich_features(self.facts, self.table, self.past), self.usable & self.past
-            found = peers.accuracy_peers(X[train], self.table["power"][train], X[self.usable & ~self.past])
+            X, train = (
+                peers.rich_features(self.facts, self.table, self.past),
+                self.usable & self.past,
+            )
+            found = peers.accuracy_peers(
+                X[train], self.table["power"][train], X[self.usable & ~self.past]
+            )
             store.set(key, min(self.loss(quantiles.clip(0)) for quantiles in found))
         return store.get(key, None)
 
@@ -109,7 +114,9 @@ def test_gefcom2014(data, figure):
     for month in pd.read_csv(data / "gefcom2014/scores.csv")["month"]:
         for zone in zones:
             test = zone.loc[month].dropna(subset="power")
-            quantiles = fitted(site, zone[zone.index < test.index[0]]).predict(test).quantile(levels)
+            quantiles = (
+                fitted(site, zone[zone.index < test.index[0]]).predict(test).quantile(levels)
+            )
             losses.append(pinball_loss(test["power"], quantiles, levels))
     figure("GEFCom2014 solar (the winner scored 0.01213)", np.mean(losses), at_most=0.01165)
 
@@ -120,7 +127,11 @@ def demo(step):
     table = WEATHER.assign(power=POWER)
     if step == "h":
         return table
-    table = table.shift(freq="30min").resample(step).interpolate(limit=pd.Timedelta("1h") // pd.Timedelta(step))
+    table = (
+        table.shift(freq="30min")
+        .resample(step)
+        .interpolate(limit=pd.Timedelta("1h") // pd.Timedelta(step))
+    )
     clouds, faults = np.random.default_rng(0).lognormal(0, 0.05, (2, len(table)))
     return table.assign(ghi=table["ghi"] * clouds, power=table["power"] * faults)
 
@@ -156,7 +167,12 @@ def test_fit_and_forecast(family):
         past, ahead = demo(step).loc[past], demo(step).loc[ahead]
         weather = ahead.drop(columns="power")
         rival = {"LightGBM": lambda: boosted(past).quantiles(weather, 1)}
-        return name, lambda: fitted(SITE, past).predict(weather).quantile(LEVELS), rival, as_accurate(ahead)
+        return (
+            name,
+            lambda: fitted(SITE, past).predict(weather).quantile(LEVELS),
+            rival,
+            as_accurate(ahead),
+        )
 
     members = [
         member("21 months of hours", "h", slice("2012"), "2013"),
@@ -174,7 +190,10 @@ def test_predict(family):
     ours, theirs = model("h"), boosted(demo("h").loc[:"2012"])
 
     def member(name, weather):
-        rival, agree = {"LightGBM": lambda: theirs.quantiles(weather, 1)}, as_accurate(weather.assign(power=POWER))
+        rival, agree = (
+            {"LightGBM": lambda: theirs.quantiles(weather, 1)},
+            as_accurate(weather.assign(power=POWER)),
+        )
         return name, lambda: ours.predict(weather).quantile(LEVELS), rival, agree
 
     members = [member(name, WEATHER.loc[span]) for name, span in SPANS.items()]
@@ -188,7 +207,14 @@ def test_daily_energy(family):
     def member(name):
         forecast = model("h").predict(WEATHER.loc[SPANS[name]])
         fresh, quantiles = pickle.dumps(forecast), forecast.quantile(LEVELS)  # nothing is cached
-        rival = {"SciPy": lambda: peers.summary(peers.daily_energy(peers.scenarios(quantiles, 1000)))}
-        return name, lambda: pickle.loads(fresh).energy("D").quantile([0.05, 0.5, 0.95]), rival, alike
+        rival = {
+            "SciPy": lambda: peers.summary(peers.daily_energy(peers.scenarios(quantiles, 1000)))
+        }
+        return (
+            name,
+            lambda: pickle.loads(fresh).energy("D").quantile([0.05, 0.5, 0.95]),
+            rival,
+            alike,
+        )
 
     family("Daily energy from 1,000 scenarios", [member("a month"), member("a year")], rounds=5)

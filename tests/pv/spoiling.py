@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from pvcore import pv
-from pvcore.pv.model.folds import fit_on_folds
+from pvcore.pv.model.learning.folds import fit_on_folds
 from pvcore.pv.quality.history import prepare_history
 
 HOUR, DAY = pd.Timedelta(hours=1), pd.Timedelta(days=1)

@@ -17,9 +17,9 @@ from pvcore.pv.forecast.levels import median_of
 from pvcore.pv.forecast.steps import FLICKER, flicker_of
 from pvcore.pv.model import kinds
 from pvcore.pv.model.alignment import AlignedWeather, align_weather
-from pvcore.pv.model.blend import Blend
-from pvcore.pv.model.folds import fit_on_folds
-from pvcore.pv.model.learners import Learners
+from pvcore.pv.model.learning.blend import Blend
+from pvcore.pv.model.learning.folds import fit_on_folds
+from pvcore.pv.model.learning.learners import Learners
 from pvcore.pv.model.nameplate import Nameplate, physical_columns, without_history
 from pvcore.pv.model.plant import Plant
 from pvcore.pv.model.summary import summary_of

@@ -10,7 +10,7 @@ from scipy.special import ndtri
 from pvcore._words import number
 from pvcore.pv.forecast.levels import LEVELS, median_of, widened
 from pvcore.pv.model.kinds import ForecastError
-from pvcore.pv.model.seasons import YEAR, day_of_year
+from pvcore.pv.model.learning.seasons import YEAR, day_of_year
 from pvcore.pv.quality import intake
 from pvcore.pv.quality.findings import Finding, report
 from pvcore.pv.resampling.grids import ratio

@@ -3,8 +3,8 @@
 import numpy as np
 
 from pvcore._words import counted, number
-from pvcore.pv.model.folds import Fit
 from pvcore.pv.model.inputs.features import Features
+from pvcore.pv.model.learning.folds import Fit
 from pvcore.pv.model.plant import Plant
 from pvcore.pv.quality.clocks.offsets import lateness
 from pvcore.pv.quality.findings import DataError, describe

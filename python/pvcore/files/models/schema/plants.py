@@ -93,7 +93,7 @@ RECORDS = [
     ),
     Record(
         "Learners",
-        "pv.model.learners.Learners",
+        "pv.model.learning.learners.Learners",
         [
             Field("levels", "array", "Of the quantiles"),
             Field("baseline", "Baseline", "What the learners start from"),
@@ -106,7 +106,7 @@ RECORDS = [
     ),
     Record(
         "Baseline",
-        "pv.model.learners.Baseline",
+        "pv.model.learning.learners.Baseline",
         [
             Field("terms", "list of text", "Named inputs that each estimate the output"),
             Field("weights", "array", "Of the terms"),
@@ -115,7 +115,7 @@ RECORDS = [
     ),
     Record(
         "InputRanges",
-        "pv.model.learners.InputRanges",
+        "pv.model.learning.learners.InputRanges",
         [
             Field("names", "list of text", "Named inputs"),
             Field("bounds", "array", "The lowest value of each, that for a gap, and the highest"),
@@ -124,7 +124,7 @@ RECORDS = [
     ),
     Record(
         "Learner",
-        "pv.model.learners.Learner",
+        "pv.model.learning.learners.Learner",
         [
             Field("name", "text", "As `weights_` shows it"),
             Field("inputs", "list of text", "The named inputs that it sees, in order"),
@@ -136,7 +136,7 @@ RECORDS = [
     ),
     Record(
         "Blend",
-        "pv.model.blend.Blend",
+        "pv.model.learning.blend.Blend",
         [
             Field("levels", "array", "Of the quantiles"),
             Field("weights", "array", "Of the learners"),
@@ -148,7 +148,7 @@ RECORDS = [
     ),
     Record(
         "Drift",
-        "pv.model.drift.Drift",
+        "pv.model.learning.drift.Drift",
         [
             Field("last_day", "number", "Of the history, counted from 1970"),
             Field("last_yield", "number", "The logarithm of that day's yield over the usual one"),
@@ -159,7 +159,7 @@ RECORDS = [
     ),
     Record(
         "Seasons",
-        "pv.model.seasons.Seasons",
+        "pv.model.learning.seasons.Seasons",
         [
             Field("of_output", "array", "By day of the year: a further deviation, over the output"),
             Field("of_deviation", "array", "Another, over the learner's own deviation"),

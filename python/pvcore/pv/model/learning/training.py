@@ -10,11 +10,18 @@ from pvcore.learn.learners.training import Trainer
 from pvcore.learn.learners.trees import Sample, Trees, grow
 from pvcore.learn.tables.rows import DistinctRows
 from pvcore.pv.forecast.levels import LEVELS
-from pvcore.pv.model.drift import Drift
 from pvcore.pv.model.inputs.choice import SHARP, SLOW, TERMS, noise_of
 from pvcore.pv.model.inputs.context import POWER_FLOOR
 from pvcore.pv.model.inputs.features import Features
-from pvcore.pv.model.learners import BASELINE_INDEX, DATE, Baseline, InputRanges, Learner, Learners
+from pvcore.pv.model.learning.drift import Drift
+from pvcore.pv.model.learning.learners import (
+    BASELINE_INDEX,
+    DATE,
+    Baseline,
+    InputRanges,
+    Learner,
+    Learners,
+)
 
 
 class Recipe(NamedTuple):

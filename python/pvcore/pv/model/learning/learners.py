@@ -8,8 +8,8 @@ from scipy.special import ndtri
 from pvcore.learn.learners.networks import Networks
 from pvcore.learn.learners.trees import Trees
 from pvcore.pv.forecast.levels import median_of, widened
-from pvcore.pv.model.drift import Drift
 from pvcore.pv.model.inputs.features import Features
+from pvcore.pv.model.learning.drift import Drift
 
 # Two inputs come from the learners' own fit and rows, and not from the weather.
 BASELINE_INDEX, DATE = "baseline_index", "date"

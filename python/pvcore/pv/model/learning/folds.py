@@ -9,10 +9,10 @@ from scipy.special import ndtri
 from pvcore._progress import Progress
 from pvcore.learn.distributions.distribution import Quantiles
 from pvcore.pv.forecast.levels import LEVELS
-from pvcore.pv.model.blend import Blend
 from pvcore.pv.model.inputs.features import Features
-from pvcore.pv.model.learners import Learners
-from pvcore.pv.model.training import train_learners
+from pvcore.pv.model.learning.blend import Blend
+from pvcore.pv.model.learning.learners import Learners
+from pvcore.pv.model.learning.training import train_learners
 
 FOLDS = 3
 FIRST_FIT = 0.55  # of the days, which no fold holds out

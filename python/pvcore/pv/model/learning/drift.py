@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
-from pvcore.pv.model.seasons import Seasons
+from pvcore.pv.model.learning.seasons import Seasons
 
 SMOOTHING = 7.0  # days
 MEMORY = 180.0  # days in which the last yield fades back to the usual one
