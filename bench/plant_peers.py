@@ -210,22 +210,18 @@ def rich_features(facts, table, past):
         lambda x: (physics(*x) - share)[known], [1, 25, 180], loss="soft_l1", f_scale=0.05
     )
     expected, index = pd.Series(physics(*fit.x), table.index), ghi / (clear + 20)
-    columns = [expected, zenith, azimuth, clear, index, np.sin(day / 58.1), np.cos(day / 58.1)]
+    columns = [expected, zenith, azimuth, clear, index, day]
     columns += [values.shift(lag).fillna(values) for values in (expected, index) for lag in (-1, 1)]
     return np.column_stack([weather, *columns]), zenith < 90
 
 
 def accuracy_peers(X, y, X_ahead):
-    """Each peer's name, and its rows × levels."""
+    """Each peer's rows × levels."""
     from lightgbm import LGBMRegressor
     from quantile_forest import ExtraTreesQuantileRegressor, RandomForestQuantileRegressor
 
-    boosting = {"n_estimators": 300, "learning_rate": 0.05, "n_jobs": 1, "verbose": -1}
-    boosters = (LGBMRegressor(objective="quantile", alpha=x, **boosting) for x in LEVELS)
-    yield "LightGBM", np.sort(np.transpose([x.fit(X, y).predict(X_ahead) for x in boosters]))
-    for name, forest in {
-        "random forest": RandomForestQuantileRegressor,
-        "extra trees": ExtraTreesQuantileRegressor,
-    }.items():
+    boosters = (LGBMRegressor(objective="quantile", alpha=x, n_jobs=1, verbose=-1) for x in LEVELS)
+    yield np.sort(np.transpose([booster.fit(X, y).predict(X_ahead) for booster in boosters]))
+    for forest in RandomForestQuantileRegressor, ExtraTreesQuantileRegressor:
         model = forest(200, min_samples_leaf=5, max_features=0.5, random_state=0).fit(X, y)
-        yield name, model.predict(X_ahead, quantiles=LEVELS.tolist())
+        yield model.predict(X_ahead, quantiles=LEVELS.tolist())

@@ -43,7 +43,7 @@ class PackedTrees:
         grids = np.nan_to_num([lowest, (highest - lowest) / (STEPS - 1)])
         steps = (thresholds - lowest[inputs]) / np.maximum(grids[1, inputs], 1e-300)
 
-        # Half by rank and half by value: finest where targets are many, and not coarse in the tails.
+        # Half by rank and half by value: fine where targets are many, and not coarse in the tails.
         ranked = trees.targets
         spread = (ranked - ranked[0]) / max(ranked[-1] - ranked[0], 1e-300)
         places = np.searchsorted(ranked, ranked) / len(ranked) + spread

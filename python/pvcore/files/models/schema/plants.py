@@ -1,6 +1,10 @@
 """Plant models."""
 
+import numpy as np
+
 from pvcore.files.models.fields import ABSENT, Field, Record
+
+_NO_DAYS = np.zeros(365)
 
 RECORDS = [
     Record(
@@ -128,10 +132,23 @@ RECORDS = [
         [
             Field("name", "text", "As `weights_` shows it"),
             Field("inputs", "list of text", "The named inputs that it sees, in order"),
-            Field("model", "Trees | Networks", "From those to quantiles of its target"),
+            Field(
+                "model", "PackedTrees | Trees | Networks", "From those to quantiles of its target"
+            ),
             Field("baseline_share", "number", "Of the baseline, added to its target times scale"),
             Field("drift_share", "number", "Of the drift that it follows"),
             Field("record_discount", "number", "The share taken off an excess over the record"),
+        ],
+    ),
+    Record(
+        "PackedTrees",
+        "learn.learners.packed_trees.PackedTrees",
+        [
+            Field("nodes", "array", "Level by level across the trees: 1 + a split's input, or 0"),
+            Field("thresholds", "array", "Of each split, in steps; a row above it goes right"),
+            Field("grids", "array", "Each input's lowest threshold, and its step"),
+            Field("kept", "array", "For each leaf, four positions in `targets`"),
+            Field("targets", "array", "In ascending order"),
         ],
     ),
     Record(
@@ -165,6 +182,8 @@ RECORDS = [
             Field("of_deviation", "array", "Another, over the learner's own deviation"),
             Field("of_root", "array", "Another, over the root of the output"),
             Field("lasting", "array", "The share of the variance that holds for the whole season"),
+            Field("upwards", "array", "A deviation over that root, upwards only", _NO_DAYS),
+            Field("to_physics", "array", "The share of each learner left to the first", _NO_DAYS),
         ],
     ),
     Record(

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from pvcore.learn.learners.networks import Networks
+from pvcore.learn.learners.packed_trees import PackedTrees
 from pvcore.learn.learners.trees import Trees
 from pvcore.pv.forecast.levels import median_of, widened
 from pvcore.pv.model.inputs.features import Features
@@ -66,7 +67,7 @@ class Learner:
 
     name: str
     inputs: list[str]
-    model: Trees | Networks
+    model: PackedTrees | Trees | Networks
     baseline_share: float  # of the baseline that it takes as given, learning only the rest
     drift_share: float  # of the yield's drift that it follows
     record_discount: float  # the share of an excess over the plant's record that is not believed
@@ -101,16 +102,16 @@ class Learners:
         log_yield, yield_deviation = self.drift.ahead(rows.days)
         # Under a higher sun than any in training, the record rises with it.
         top = self.record * np.maximum(scale / self.record_scale, 1)
-        found = []
+        found, scores = [], ndtri(self.levels)
         for member in self.members:
             shares = member.predict(self.ranges.select(inputs, member.inputs), self.levels, threads)
             usual = shares * scale + member.baseline_share * baseline
             unseen = self.drift.seasons.deviation(rows.days, usual, self.levels, rows.clear_power)
             deviation = np.hypot(member.drift_share * yield_deviation * median_of(usual), unseen)
             drifted = usual * np.exp(member.drift_share * log_yield)[:, None]
-            quantiles = widened(drifted, deviation, ndtri(self.levels))
+            quantiles = widened(drifted, deviation, scores)
             found.append(quantiles - member.record_discount * np.maximum(quantiles - top, 0))
-        return np.array(found)
+        return self.drift.seasons.under_a_higher_sun(rows.days, np.array(found), scores)
 
     def _check_state(self) -> None:
         levels = self.levels
