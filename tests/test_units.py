@@ -8,6 +8,8 @@ from pvcore._units import ELECTRIC, Quantity, parse_unit, require_unit, split_un
     [
         ("Supply (MWh)", "Supply", "Wh", 1e6),
         ("supply_mwh", "supply", "Wh", 1e6),
+        ("Power kW (A)", "Power (A)", "W", 1e3),
+        ("Inverter 1 kW", "Inverter 1", "W", 1e3),
         ("PowerkW", "Power", "W", 1e3),
         ("power_w", "power", "W", 1),
         ("Moc w kW", "Moc w", "W", 1e3),
@@ -38,7 +40,20 @@ def test_a_heading_s_unit(heading, name, quantity, size):
     assert (rest, unit.quantity, unit.size) == (name, quantity, pytest.approx(size))
 
 
-@pytest.mark.parametrize("heading", ["Inverter A", "WS", "Feed in", "temp_min", "West", "Roof (2)"])
+@pytest.mark.parametrize(
+    "heading",
+    [
+        "Inverter A",
+        "WS",
+        "Feed in",
+        "temp_min",
+        "West",
+        "Roof (2)",
+        "Roof 6.6 kW",
+        "Roof (5 kW)",
+        "Roof 5kW",
+    ],
+)
 def test_names_are_no_units(heading):
     assert split_unit(heading) == (heading, None)
 

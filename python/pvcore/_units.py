@@ -76,6 +76,7 @@ _WATTS_IN_TEXT = re.compile(
 )
 _FACTOR = re.compile(r"(?:[x×*] ?)?(?:(?P<share>0[.,]0*1)|(?P<many>万)|1/10|(?P<unsure>10+)) ?(.*)")
 _BRACKETS = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
+_RATING = re.compile(r"(\d[.,]\d+ ?|[ (\[]\d+|[(\[]\d+ )$")  # before the kW of "Roof 6.6 kW"
 _CAMEL = re.compile(r"(?<=[a-z]{2})(?=[A-Z])(?!(?<=k)W)|(?<=[a-z])(?=kW)")
 _CURRENCY = r"(?:[€$£¥]|r\$|eur\w*|usd|gbp|chf|aud|pln|zł|[sdn]e?k+|cny|inr|ct?|cents?|p)"
 
@@ -156,9 +157,11 @@ def split_unit(heading: str, expected: Quantity | None = None) -> tuple[str, Uni
     counts only if it is a unit of the `expected` quantity.
     """
     text = _normal(heading)
-    for found in reversed(list(_BRACKETS.finditer(text))):
-        if unit := parse_unit(found[1]):
-            return _without(text, found.span()), unit
+    brackets = [found for found in _BRACKETS.finditer(text) if parse_unit(found[1])]
+    # In "Power kW (A)", the letter is a name.
+    telling = [x for x in brackets if x[1] == "W" or x[1][1:] or not _WATTS_IN_TEXT.search(text)]
+    if telling:
+        return _without(text, telling[-1].span()), parse_unit(telling[-1][1])
     spaced = _CAMEL.sub(" ", text)
     if light := _LIGHT_IN_TEXT.search(spaced):
         return _without(spaced, light.span()), _light(light)
@@ -166,9 +169,12 @@ def split_unit(heading: str, expected: Quantity | None = None) -> tuple[str, Uni
         ending = spaced[cut.end() :]
         unit = None if ending[:1].isdigit() and "." not in ending else parse_unit(ending)
         vague = (len(ending) == 1 and ending.isalpha()) or ending.lower() in _SHORT_WORDS
-        if unit and (not vague or unit.quantity in (expected, Quantity.POWER)):
+        if not unit or ending[0] in "([" or _RATING.search(spaced[: cut.end()]):
+            continue
+        if not vague or unit.quantity in (expected, Quantity.POWER):
             return _without(spaced, (cut.start(), len(spaced))), unit
-    if watts := list(_WATTS_IN_TEXT.finditer(spaced)):
+    watts = [x for x in _WATTS_IN_TEXT.finditer(spaced) if not _RATING.search(spaced[: x.start()])]
+    if watts:
         return _without(spaced, watts[-1].span()), _watts(watts[-1])
     return heading, None
 

@@ -89,3 +89,9 @@ def test_an_unfinished_download_is_not_averaged_with_the_next(tmp_path):
 def test_rows_under_other_labels_can_be_chosen(read):
     text = long("Array").rename("Power (kW)").to_csv()
     np.testing.assert_allclose(read(text, column=["INV 1", "INV 3"])["power"], 8 * SUN)
+
+
+def test_two_loggers_rows_in_one_column_are_not_averaged(read):
+    both = pd.concat([POWERS["INV 1"], POWERS["INV 3"].shift(freq="2min")]).sort_index()
+    with pytest.raises(ValueError, match="as if from two inverters"):
+        read(both.rename("Power (kW)").to_csv())

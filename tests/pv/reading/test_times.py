@@ -193,3 +193,8 @@ def test_a_day_stamped_with_its_last_update_is_that_day(read):
     assert frame["energy"].to_dict() == dict(
         zip(hours("2024-06-13", 72)[::24], [30, 12, 25], strict=True)
     )
+
+
+def test_the_option_may_name_the_time_of_day(read):
+    text = export(["2024-06-13,09:00,10:00", "2024-06-13,09:30,11:00"], "Date,Sent,Read")
+    assert read(text, time="Read").index.equals(hours("2024-06-13 10:00", 2))

@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pvcore._units import parse_unit, split_unit
+from pvcore._units import split_unit
 from pvcore._words import counted
 from pvcore.files import Kind, Table, plain
 from pvcore.files.tables.cells import MISSING
@@ -136,10 +136,8 @@ def _quantity(table: Table, values: list[Heading], name: str, unit: str | None) 
     }
     columns[name] = table.columns[value.name]
     symbol = value.unit.symbol if value.unit and not split_unit(name)[1] else ""
-    if unit and (symbols := [x for x in pc.unique(table.cells(unit)).to_pylist() if x]):
+    if unit:
         columns["unit"] = table.columns[unit]
-        # A unit that is not known is still not one of power or energy.
-        symbol = "" if parse_unit(symbols[0]) else "°"
     return replace(table, columns=columns, units={name: symbol})
 
 

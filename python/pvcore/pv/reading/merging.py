@@ -9,6 +9,7 @@ import pandas as pd
 import pyarrow.compute as pc
 
 from pvcore._units import split_unit
+from pvcore._words import counted
 from pvcore.files import Table
 from pvcore.pv.reading import long_tables
 from pvcore.pv.reading import vocabulary as words
@@ -24,6 +25,7 @@ from pvcore.pv.stamps import ticks
 class _File:
     source: str
     rows: np.ndarray  # in the joined table
+    size: int  # its rows, with those that another file repeats
     first: int
     last: int
 
@@ -37,7 +39,7 @@ def by_device(whole: DatedTable, tables: list[Table]) -> list[DatedTable]:
     bounds = np.cumsum(list(map(len, tables)))[:-1]
     for table, rows in zip(tables, np.split(np.arange(len(times)), bounds), strict=True):
         own = times[rows[dated[rows]]] if dated[rows].any() else np.zeros(1, int)
-        files.append(_File(table.source, rows, own.min(), own.max()))
+        files.append(_File(table.source, rows, len(rows), own.min(), own.max()))
     comparison, devices = _Comparison(whole), list[list[_File]]()
     for file in sorted(files, key=lambda each: (each.first, each.source)):
         fitting = [x for x in devices if not any(comparison.clash(file, each) for each in x)]
@@ -134,10 +136,10 @@ def _likeness(one: str, other: str) -> float:
 def _taken(whole: DatedTable, files: list[_File]) -> DatedTable:
     rows = np.concatenate([file.rows for file in files])
     source = files[0].source + (f" and {len(files) - 1} more" if files[1:] else "")
-    table = (
-        whole.table if len(rows) == len(whole.table) and not files[1:] else whole.table.take(rows)
-    )
-    return whole.take(rows, replace(table, source=source))
+    repeats = sum(file.size - len(file.rows) for file in files)
+    notes = [f"{counted(repeats, 'row')} that another file has too left out"] * bool(repeats)
+    table = whole.table.take(rows)
+    return whole.take(rows, replace(table, source=source, notes=(*table.notes, *notes)))
 
 
 def _source(content: Content) -> str:
@@ -193,9 +195,8 @@ def _devices(outputs: list[Content], overlap: bool, zone: object) -> pd.DataFram
         )
     frames: dict[str, pd.DataFrame] = {}
     for name, content in zip(_by_name(outputs), outputs, strict=True):
-        for own, frame in (
-            content.devices or {name if overlap else content.outputs[0]: content.frame}
-        ).items():
+        alone = {name if overlap else content.outputs[0]: content.frame}
+        for own, frame in (content.devices or alone).items():
             key = f"{name} {own}" if own in frames and overlap else own
             frame = frame.tz_convert(zone)
             frames[key] = frames[key].combine_first(frame) if key in frames else frame

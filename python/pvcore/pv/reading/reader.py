@@ -110,19 +110,11 @@ def read(
     found, passed_over = _read_all(files_of(path), spelling, options, zone, time)
     contents = [content for _, content in found]
     frame, sums = merging.merged(contents, options, zone or contents[0].frame.index.tz)
-    if lacking := [name for name in options.inputs or [] if name not in frame]:
-        unused = dict.fromkeys(name for content in contents for name in content.left_out)
-        raise ValueError(
-            f"{found[0][0].table.source} has no {' and no '.join(lacking)}, which is needed"
-            + f"; name its column with --inputs {lacking[0]}=NAME, among {listed(unused)}"
-            * bool(unused)
-        )
+    _require_inputs(frame, contents, options)
     frame = frame.rename_axis("time")
     frame.attrs["label_stated"] = any(table.label is not None for table, _ in found)
-    if place := next(
-        (table.service.location for table, _ in found if table.service.location), None
-    ):
-        frame.attrs["location"] = place
+    if places := [table.service.location for table, _ in found if table.service.location]:
+        frame.attrs["location"] = places[0]
     phrases = [summary(table, content) for table, content in found] + sums
     phrases += [f"Nothing to read in {', '.join(passed_over)}."] * bool(passed_over)
     frame.attrs["reading"] = " ".join(phrases)
@@ -138,9 +130,8 @@ def read_columns(
     The names lose their units. A table without times raises `NothingToReadError`.
     """
     whole = dated([(with_legend(table), Service())], tz, None)
-    rows = replace(
-        whole, table=with_units_of_rows(whole.table), label=label or whole.label
-    ).placed()
+    whole = replace(whole, table=with_units_of_rows(whole.table), label=label or whole.label)
+    rows = whole.placed()
     try:
         found = {
             split_unit(heading.name)[0] or heading.name: measure(rows, heading, unit, None)
@@ -151,14 +142,9 @@ def read_columns(
         raise ValueError(f"{str(doubt).partition(';')[0]}; give it as power, in kW") from None
     if not found:
         raise ValueError(f"{table.source} has no numbers beside its times")
-    powers = pd.concat(
-        {name: each.frame["power"] for name, each in found.items()}, axis=1, sort=True
-    )
-    first = next(iter(found.values()))
-    return (
-        powers,
-        f"Read {table.source}: {rows.pace}; {counted(len(found), 'column')}, such as {first}.",
-    )
+    powers = {name: each.frame["power"] for name, each in found.items()}
+    columns = f"{counted(len(found), 'column')}, such as {next(iter(found.values()))}"
+    return pd.concat(powers, axis=1, sort=True), f"Read {table.source}: {rows.pace}; {columns}."
 
 
 def files_of(path: PathLike | Sequence[PathLike]) -> list[Path]:
@@ -180,6 +166,16 @@ def files_of(path: PathLike | Sequence[PathLike]) -> list[Path]:
     return sorted(files)
 
 
+def _require_inputs(frame: pd.DataFrame, contents: list[Content], options: ReadOptions) -> None:
+    if lacking := [name for name in options.inputs or [] if name not in frame]:
+        unused = dict.fromkeys(name for content in contents for name in content.left_out)
+        advice = f"; name its column with --inputs {lacking[0]}=NAME, among {listed(unused)}"
+        raise ValueError(
+            f"{contents[0].rows.table.source} has no {' and no '.join(lacking)}, which is needed"
+            + (advice if unused else "")
+        )
+
+
 def _checked(units: Mapping[str, str]) -> Mapping[str, str]:
     for name, unit in units.items():
         if name not in weather.QUANTITIES:
@@ -198,14 +194,15 @@ def _read_all(
     """What each layout and device holds, and the names of the tables that hold nothing."""
     layouts: dict[tuple[object, ...], list[Source]] = {}
     refusals: dict[str, ValueError] = {}
+    empty = []
     for name, data in (each for file in files for each in contents(file)):
         sources = [each for each in _sources(name, data, spelling, options) if len(each[0])]
         if not sources:
-            refusals[name] = ValueError(f"{name} has no rows of data")
+            empty.append(name)
         for table, service in sources:
             key = (frozenset(table.names), frozenset(table.units.items()), service.name)
             layouts.setdefault(key, []).append((table, service))
-    empty, found = list(refusals), []
+    found = []
     headings = [sources[0][0].names for sources in layouts.values()]
     for sources in layouts.values():
         tables = [table for table, _ in sources]
@@ -215,13 +212,11 @@ def _read_all(
             found += [(device, interpret(device, own)) for device in devices]
         except NothingToReadError as refusal:
             refusals[tables[0].source] = refusal
-    if not found:
-        # The table with the most to choose from is likeliest the one that was meant.
-        raise max(
-            refusals.values(),
-            key=lambda x: ("--column" in str(x), x not in map(refusals.get, empty)),
-        )
-    return found, list(refusals)
+    if not found and not refusals:
+        raise ValueError(f"{empty[0]} has no rows of data")
+    if not found:  # a table with columns to choose from is likelier meant than a cover sheet
+        raise max(refusals.values(), key=lambda refusal: "--column" in str(refusal))
+    return found, [*refusals, *empty]
 
 
 def _for_layout(options: ReadOptions, own: list[str], layouts: list[list[str]]) -> ReadOptions:

@@ -8,6 +8,7 @@ from pvcore._units import Unit, parse_unit
 from pvcore.pv.reading import vocabulary as words
 from pvcore.pv.reading.headings import Heading
 from pvcore.pv.reading.production import counters, evidence
+from pvcore.pv.reading.times import uneven
 from pvcore.pv.reading.times.rows import Rows
 from pvcore.pv.stamps import DAY
 
@@ -43,6 +44,11 @@ def measure(rows: Rows, heading: Heading, unit: Unit | None, counter: bool | Non
             "say which with --unit (unit= in Python): W, kW, MW, Wh, kWh or MWh"
         )
     readings = rows.readings(heading.name, whole=unit.size <= 1) * unit.size / 1000
+    if uneven.has_two_beats(readings[:2000].dropna().index):
+        raise ValueError(
+            f"the rows of {rows.table.source} come in pairs, as if from two inverters; name these "
+            "in a column 'inverter', or put each in a file of its own"
+        )
     if _counts_down(readings):
         readings, unit = -readings, replace(unit, symbol=f"{unit.symbol}, with its sign reversed")
     if counter and not unit.is_energy:

@@ -38,11 +38,13 @@ class TimeColumns:
 def read_times(table: Table, name: str | None) -> TimeColumns:
     """Reads one column of stamps, a date beside a time or an hour, or a year, month and day."""
     headings = headings_of(table)
-    main = heading_of(table, name) if name else _stamp_column(table, headings)
-    if main is None or _holds_times_of_day(table, main.name):
-        found = _from_parts(table, headings) or _on_one_day(table, main)
+    named = heading_of(table, name) if name else None
+    clock = named if named and _holds_times_of_day(table, named.name) else None
+    main = named if named and not clock else _stamp_column(table, headings)
+    if main is None:
+        found = _from_parts(table, headings) or _on_one_day(table, clock)
     else:
-        names = [main.name, *_companions(table, headings, main.name)]
+        names = [main.name, *([clock.name] if clock else _companions(table, headings, main.name))]
         found = TimeColumns(table.times(*names), names)
     if found.stamps.dropna()[:100].is_normalized and found.stamps.dropna().is_normalized:
         found = _with_time_of_day(table, headings, found)
@@ -64,6 +66,8 @@ def _holds_times_of_day(table: Table, name: str) -> bool:
 def _on_one_day(table: Table, main: Heading | None) -> TimeColumns:
     """Times of day, whose date stands above the table or in the file's name."""
     clocks = [main.name] if main else [x for x in table.names if _holds_times_of_day(table, x)]
+    if not clocks and _first(headings_of(table), words.MONTH):
+        raise NothingToReadError(f"{table.source} has a row a month; export a row a day or more")
     if not clocks:
         raise NothingToReadError(
             f"{table.source} has no column of dates, such as 2024-01-31 13:00, among "

@@ -33,6 +33,13 @@ def skips_rows(stamps: pd.DatetimeIndex, step: pd.Timedelta) -> bool:
     return ((gaps > 1.5 * (step // TICK)) & (gaps <= _SILENT_AT_PEAK * _HOUR)).sum() >= 2
 
 
+def has_two_beats(stamps: pd.DatetimeIndex) -> bool:
+    """Whether long and short gaps take turns, as where two loggers' rows are mixed."""
+    gaps = np.round(np.diff(ticks(stamps)) / (MINUTE // TICK))
+    taking_turns = (gaps[2:] == gaps[:-2]) & (np.abs(gaps[2:] - gaps[1:-1]) > 1)
+    return len(stamps) >= _FEWEST_ROWS and taking_turns.mean() > 0.8
+
+
 def never_repeats(values: np.ndarray) -> bool:
     """A log on a beat repeats at least the night's zero. One of changes does so at a restart."""
     return (values[1:] == values[:-1]).mean() < 0.005
