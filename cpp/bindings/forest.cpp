@@ -58,20 +58,16 @@ py::tuple grow(const Array<double>& X, const Array<double>& y, const Array<doubl
   return py::make_tuple(arrays_of(grown), to_array(grown.gains), in_bag.array);
 }
 
-py::list boost(const Array<double>& X, const Array<double>& y, const Array<float>& weights,
-               const Array<float>& held_out_weights, size_t most_trees, size_t patience,
-               double rate, size_t depth, size_t min_leaf, size_t inputs_tried, double bag_share,
-               double least_gain, std::uint64_t seed, size_t threads) {
-  const forest::BoostingRows rows{as_matrix(X, "X"), as_span(y, "y"), as_matrix(weights, "weights"),
-                                  as_span(held_out_weights, "held_out_weights")};
+py::dict boost(const Array<double>& X, const Array<double>& y, const Array<double>& weights,
+               size_t training, size_t most_trees, size_t patience, double rate, size_t depth,
+               size_t min_leaf, size_t inputs_tried, double bag_share, double least_gain,
+               std::uint64_t seed) {
+  const forest::BoostingRows rows{as_matrix(X, "X"), as_span(y, "y"), as_span(weights, "weights"),
+                                  training};
   const forest::Boosting settings{most_trees,   patience,  rate,       depth, min_leaf,
                                   inputs_tried, bag_share, least_gain, seed};
-  py::list members;
-  for (const auto& grown :
-       without_gil(threads, [&](const Job& job) { return forest::boost(job, rows, settings); })) {
-    members.append(arrays_of(grown));
-  }
-  return members;
+  return arrays_of(
+      without_gil(1, [&](const Job& job) { return forest::boost(job, rows, settings); }));
 }
 
 Array<double> predict(const Forest& trees, const Array<double>& X, size_t threads,
@@ -98,9 +94,9 @@ Array<double> predict_quantiles(const Forest& trees, const Array<double>& X,
 void bind(py::module_& module) {
   module.def("grow", grow, "X"_a, "y"_a, "weights"_a, "copies"_a, "chances"_a, "trees"_a,
              "random_splits"_a, "min_leaf"_a, "inputs_tried"_a, "seed"_a, "threads"_a);
-  module.def("boost", boost, "X"_a, "y"_a, "weights"_a, "held_out_weights"_a, "most_trees"_a,
-             "patience"_a, "rate"_a, "depth"_a, "min_leaf"_a, "inputs_tried"_a, "bag_share"_a,
-             "least_gain"_a, "seed"_a, "threads"_a);
+  module.def("boost", boost, "X"_a, "y"_a, "weights"_a, "training"_a, "most_trees"_a, "patience"_a,
+             "rate"_a, "depth"_a, "min_leaf"_a, "inputs_tried"_a, "bag_share"_a, "least_gain"_a,
+             "seed"_a);
   py::class_<Forest>(module, "Forest")
       .def(py::init<const py::object&>())
       .def("predict", predict)

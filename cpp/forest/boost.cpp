@@ -4,7 +4,6 @@
 #include <limits>
 
 #include "base/errors.hpp"
-#include "base/parallel.hpp"
 #include "forest/histogram.hpp"
 
 namespace pvcore::forest {
@@ -17,24 +16,18 @@ constexpr double kProgress = 1e-4;  // a smaller share of the held-out loss does
 
 class Booster {
  public:
-  Booster(const Job& job, const BoostingRows& rows, const Ranks& ranks, const Boosting& settings,
-          size_t member)
+  Booster(const Job& job, const BoostingRows& rows, const Boosting& settings)
       : job_(job),
         rows_(rows),
-        ranks_(ranks),
+        ranks_(job, rows.inputs),
         settings_(settings),
-        weights_(rows.weights.row(member)),
+        weights_(rows.weights),
         errors_(rows.targets.begin(), rows.targets.end()),
-        random_(settings.seed, member) {
-    for (Index row = 0; row < weights_.size(); ++row) {
-      (weights_[row] > 0 ? training_ : held_out_).push_back(row);
-    }
-    require(!training_.empty(), "boosting needs a row of positive weight");
-  }
+        random_(settings.seed) {}
 
   Grown run() {
     double weight = 0, moment = 0, largest = 1e-150;
-    for (const Index row : training_) {
+    for (Index row = 0; row < rows_.training; ++row) {
       weight += weights_[row];
       moment += weights_[row] * errors_[row];
     }
@@ -44,17 +37,18 @@ class Booster {
 
     std::vector<Grown> trees;
     double least = std::numeric_limits<double>::infinity(), milestone = least;
+    const bool unchecked = rows_.training == errors_.size();
     size_t best = 0, progressed = 0;
     while (trees.size() < settings_.most_trees && trees.size() <= progressed + settings_.patience) {
       job_.checkpoint();
       trees.push_back(grow_tree(splitter));
       subtract_tree();
       double loss = 0;
-      for (const Index row : held_out_) {
-        loss += rows_.held_out_weights[row] * errors_[row] * errors_[row];
+      for (size_t row = rows_.training; row < errors_.size(); ++row) {
+        loss += weights_[row] * errors_[row] * errors_[row];
       }
-      if (held_out_.empty() || loss < least || best == 0) least = loss, best = trees.size();
-      if (held_out_.empty() || loss < (1 - kProgress) * milestone) {
+      if (unchecked || loss < least || best == 0) least = loss, best = trees.size();
+      if (unchecked || loss < (1 - kProgress) * milestone) {
         milestone = loss, progressed = trees.size();
       }
     }
@@ -75,9 +69,9 @@ class Booster {
   };
 
   Grown grow_tree(HistogramSplitter& splitter) {
-    bag_.resize(training_.size());
+    bag_.resize(rows_.training);
     size_t size = 0;
-    for (const Index row : training_) {
+    for (Index row = 0; row < rows_.training; ++row) {
       bag_[size] = row;
       size += random_.uniform() < settings_.bag_share;
     }
@@ -140,12 +134,12 @@ class Booster {
 
   const Job& job_;
   const BoostingRows& rows_;
-  const Ranks& ranks_;
+  const Ranks ranks_;
   const Boosting& settings_;
-  std::span<const float> weights_;
+  std::span<const double> weights_;
   std::vector<double> errors_;
   Random random_;
-  std::vector<Index> training_, held_out_, bag_;
+  std::vector<Index> bag_;
   std::vector<Step> steps_;
   size_t depth_ = 0;
   double least_gain_ = 0;
@@ -153,20 +147,15 @@ class Booster {
 
 }  // namespace
 
-std::vector<Grown> boost(const Job& job, const BoostingRows& rows, const Boosting& settings) {
+Grown boost(const Job& job, const BoostingRows& rows, const Boosting& settings) {
   const size_t size = rows.inputs.rows;
   require(rows.inputs.size() > 0 && size < kLeaf, "X must have from 1 to 2^31 rows, and a column");
-  require(rows.targets.size() == size && rows.weights.columns == size &&
-              rows.held_out_weights.size() == size,
-          "X, y and the weights must have the same length");
+  require(rows.targets.size() == size && rows.weights.size() == size && rows.training > 0 &&
+              rows.training <= size,
+          "X, y and the weights must have the same length, and a row must train");
   require(settings.most_trees > 0 && settings.min_leaf > 0 && settings.depth <= kDeepest,
           "boosting needs a tree of at most 16 levels, and a leaf a row");
-  const Ranks ranks(job, rows.inputs);
-  std::vector<Grown> members(rows.weights.rows);
-  parallel_for(job, members.size(), 30.0 * size * settings.most_trees, [&](size_t member) {
-    members[member] = Booster(job, rows, ranks, settings, member).run();
-  });
-  return members;
+  return Booster(job, rows, settings).run();
 }
 
 }  // namespace pvcore::forest

@@ -6,18 +6,18 @@
 
 namespace pvcore::forest {
 
-// A member holds out the rows to which it gives a weight of 0, and stops when they stop gaining.
+// The first rows train. Any others are held out, and training stops when they stop gaining.
 struct BoostingRows {
   Matrix<const double> inputs;
   std::span<const double> targets;
-  Matrix<const float> weights;  // members × rows, about 1 on average
-  std::span<const float> held_out_weights;
+  std::span<const double> weights;  // about 1 on average
+  size_t training;
 };
 
 struct Boosting {
   size_t most_trees;
   size_t patience;  // trees without a gain on the held-out rows
-  double rate;
+  double rate;      // the share of its errors that each tree takes on
   size_t depth;
   size_t min_leaf;
   size_t inputs_tried;
@@ -26,8 +26,7 @@ struct Boosting {
   std::uint64_t seed;
 };
 
-// A forest for each member, whose mean over its trees is the prediction. Its leaves keep no
-// targets.
-std::vector<Grown> boost(const Job& job, const BoostingRows& rows, const Boosting& settings);
+// A forest whose mean over its trees is the prediction. Its leaves keep no targets.
+Grown boost(const Job& job, const BoostingRows& rows, const Boosting& settings);
 
 }  // namespace pvcore::forest

@@ -39,11 +39,12 @@ def test_all_ten_models_are_scored_and_subsampling_is_stated(run, monkeypatch):
 
 def test_what_is_left_out_is_stated(run):
     table = cases().assign(name=[f"house {k}" for k in range(80)], twin=lambda t: t["y"])
-    table.loc[:3, "x"] = np.nan
-    outcome = run(table, "--ignore", "twin", "--models", "Forest")
-    assert "Predicting y from x, roof." in outcome.err
-    assert "Left out 'name'" in outcome.err
-    assert "Left out 4 rows with gaps, most in 'x'" in outcome.err
+    table["built"] = pd.date_range("2001", periods=80)
+    table.loc[:3, "y"] = table.loc[10:15, "x"] = np.nan
+    outcome = run(table, "--ignore", "twin", "--models", "Forest,decision-tree")
+    assert "Predicting y from x, roof, name." in outcome.err
+    assert "Left out 'built'" in outcome.err
+    assert "Left out 4 rows with no y" in outcome.err
     assert "Trained on 57 rows and tested on 19" in outcome.err
 
 

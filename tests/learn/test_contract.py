@@ -91,17 +91,22 @@ def test_the_thread_count_changes_nothing(model):
     np.testing.assert_array_equal(*(m.predict_distribution(X).interval(0.9) for m in (one, three)))
 
 
-@pytest.mark.parametrize("bad", [np.nan, np.inf, -np.inf])
-def test_values_that_are_not_finite_are_refused(model, bad):
+def test_infinite_values_and_missing_targets_are_refused(model):
     X, y = table(40)
-    spoilt_X, spoilt_y = X.copy(), y.copy()
-    spoilt_X[-1, -1] = spoilt_y[-1] = bad
-    for arguments, name in [((spoilt_X, y), "X"), ((X, spoilt_y), "y")]:
-        with pytest.raises(ValueError, match=f"Input {name} contains"):
-            model.fit(*arguments)
+    spoilt = X.copy()
+    spoilt[7, 2] = -np.inf
+    for targets in (
+        np.append(y[1:], np.nan),
+        np.append(y[1:], np.inf),
+        np.ma.masked_greater(y, 900),
+    ):
+        with pytest.raises(ValueError, match="Input y contains"):
+            model.fit(X, targets)
+    with pytest.raises(ValueError, match="infinity in row 7 of column 2"):
+        model.fit(spoilt, y)
     for method in (model.fit(X, y).predict, model.predict_distribution):
-        with pytest.raises(ValueError, match="Input X contains"):
-            method(spoilt_X)
+        with pytest.raises(ValueError, match="infinity in row 7 of column 2"):
+            method(spoilt)
 
 
 def test_missing_rows_and_a_missing_fit_are_refused(model):
@@ -137,8 +142,7 @@ def test_a_frame_of_any_kind_of_numbers_is_as_their_array(model):
         frame = pd.DataFrame(X, columns=["a", "b", "c"]).astype(kinds)
         np.testing.assert_array_equal(model.fit(frame, pd.Series(y)).predict(frame), expected)
         assert list(model.feature_names_in_) == ["a", "b", "c"]
-    with pytest.raises(ValueError, match="Input X contains"):
-        model.predict(frame.astype("Int64").shift())
+    assert np.isfinite(model.predict(frame.astype("Int64").shift())).all()
     with pytest.raises(ValueError, match="could not convert"):
         model.predict(frame.assign(b="cloudy"))
 
@@ -167,6 +171,7 @@ def test_any_dtype_or_layout_gives_the_same_result(model):
 
 def test_rounding_to_float32_hardly_moves_the_result(model):
     X, y = (values / 7 for values in table(100))
+    y += np.random.default_rng(0).random(100)  # rounding would reorder differences that tie
     expected = clone(model).fit(X, y).predict(X)
     rounded = model.fit(X.astype(np.float32), y.astype(np.float32)).predict(X)
     assert np.abs(rounded - expected).mean() < 0.02 * y.std()

@@ -1,19 +1,19 @@
 import numpy as np
 import pytest
 
-from pvcore.learn.tables.folds import held_out_rows, refit_factor, shuffled_folds
-
-X = np.arange(200.0).reshape(100, 2)
-Y = np.arange(100.0)
+from pvcore.learn.tables.folds import held_out_rows, leading_folds, refit_factor
 
 
-def test_folds_hold_out_each_row_once_with_its_repeats_and_out_of_order():
-    folds = shuffled_folds(np.tile(X, (2, 1)), np.tile(Y, 2), 5, 1)
-    assert sorted(held_out_rows(folds)) == list(range(200))
+@pytest.mark.parametrize(
+    ("rows", "fits", "judged"),
+    [(1, 0, 0), (3, 3, 3), (4000, 5, 4000), (5000, 3, 3000), (10**5, 1, 4096)],
+)
+def test_a_long_table_takes_fewer_folds_which_hold_out_its_first_rows(rows, fits, judged):
+    folds = leading_folds(rows, 5)
+    assert len(folds) == fits
+    assert held_out_rows(folds).tolist() == list(range(judged))
     for train, test in folds:
-        assert len(test) == 40
-        assert not set(train % 100) & set(test % 100)
-        assert np.ptp(test % 100) > 50
+        assert np.array_equal(np.sort(np.append(train, test)), np.arange(rows))
 
 
 @pytest.mark.parametrize(("slope", "low", "high"), [(-0.5, 1, 1), (0, 1, 1), (1, 0.8, 0.95)])

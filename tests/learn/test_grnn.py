@@ -4,7 +4,8 @@ import pytest
 from scipy.optimize import approx_fprime
 
 from pvcore import GRNNRegressor
-from pvcore.learn.regressors.grnn import _Table
+from pvcore.learn.learners.kernel import KernelRows
+from pvcore.learn.tables.rows import DistinctRows
 
 
 def reference(X, y, spread, queries, leave_out=False):
@@ -39,7 +40,7 @@ def test_leave_one_out_loss_and_its_gradient_match_numpy(simd):
         return np.log(np.sum((excess / (np.ptp(y) / 2)) ** 2))
 
     at = np.log([0.02, 0.1, 0.5])
-    value, gradient = _Table(X, y, 1).loss(at, len(y))
+    value, gradient = KernelRows(DistinctRows.of(X, y, None, 1), 1).loss(at, len(y))
     assert value == pytest.approx(loss(at), abs=1e-8)
     np.testing.assert_allclose(gradient, approx_fprime(at, loss, 1e-7), atol=1e-5)
 

@@ -76,7 +76,7 @@ def test_a_member_may_pick_columns_by_name():
 def test_the_default_copes_with_more_inputs_than_levenberg_marquardt_can():
     X = np.random.default_rng(0).normal(size=(20, 520))
     model = StackedRegressor(cv=2, random_state=0).fit(X, X[:, 0])
-    assert list(model.members_) == ["grnn", "wide networks", "forest"]
+    assert "small networks" not in model.members_
     assert np.isfinite(model.predict(X)).all()
 
 

@@ -71,8 +71,8 @@ def test_means_and_quantiles_are_those_of_the_leaves_reached(simd, n_trees):
 def test_out_of_bag_rows_use_only_the_trees_that_left_them_out(simd):
     X, y = table(100)
     growth = grown(X, y, n_trees=5)
-    trees, reached = growth.trees, leaves_by_hand(growth.trees, X)
-    left_out = ~growth.in_bag.T[growth.sample.position]
+    trees, reached = growth.trees, leaves_by_hand(growth.trees, growth.sample.X)
+    left_out = ~growth.in_bag.T
     means, medians = growth.oob_predictions(1), growth.oob_quantiles([0.5], 1)[:, 0]
     never = ~left_out.any(axis=1)
     assert 0 < never.sum() < 30

@@ -21,7 +21,7 @@ def boost(
     X: NDArray[Any],
     y: NDArray[Any],
     weights: NDArray[Any],
-    held_out_weights: NDArray[Any],
+    training: int,
     most_trees: int,
     patience: int,
     rate: float,
@@ -31,8 +31,7 @@ def boost(
     bag_share: float,
     least_gain: float,
     seed: int,
-    threads: int,
-) -> list[dict[str, NDArray[Any]]]: ...
+) -> dict[str, NDArray[Any]]: ...
 
 class Forest:
     def __init__(self, trees: Trees, /) -> None: ...

@@ -18,7 +18,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVR
 from sklearn.tree import DecisionTreeRegressor
-from sklearn.utils.validation import check_X_y
+from sklearn.utils.validation import check_consistent_length
 
 from pvcore._arrays import Floats, Integers
 from pvcore._progress import Progress
@@ -27,11 +27,13 @@ from pvcore.learn.distributions.scores import coverage
 from pvcore.learn.ensembles.bootstrap import BootstrapRegressor
 from pvcore.learn.ensembles.pairwise import PairwiseRegressor
 from pvcore.learn.ensembles.stacking import StackedRegressor
-from pvcore.learn.regressors.base import Regressor, Seed, draw_seed, match_rows, seeded_clone
+from pvcore.learn.regressors.base import Regressor, Seed, checked_targets, draw_seed, seeded_clone
 from pvcore.learn.regressors.forest import ForestRegressor
 from pvcore.learn.regressors.grnn import GRNNRegressor
 from pvcore.learn.regressors.mlp import MLPRegressor
 from pvcore.learn.settings import check_choice
+from pvcore.learn.tables import columns
+from pvcore.learn.tables.encoding import Encoding
 from pvcore.learn.tables.rows import DistinctRows
 
 _FEWEST_ROWS = 20
@@ -56,8 +58,20 @@ def compare(
 
     Parameters
     ----------
-    models : the names of those to run; by default all.
-    ordered : test on the last rows instead of random ones, as a time series needs.
+    X
+        Rows × inputs: numbers, text, categories or booleans, with or without gaps.
+    y
+        One finite target a row.
+    models
+        The names of those to run; by default all.
+    ordered
+        Test on the last rows instead of random ones, as a time series needs.
+    random_state
+        A seed for the split and the models.
+    n_jobs
+        The number of threads; None for every core that the process may use.
+    progress
+        Called with the number of models done, and the number in all.
 
     Returns
     -------
@@ -65,23 +79,36 @@ def compare(
     `train_seconds`, `rows_per_second` predicted, and `train_rows`, which is lower for a model that
     would take too long on all. `attrs` has the `train_rows` on offer and the `test_rows`.
     """
-    X, y = check_X_y(X, match_rows(X, y, "y"), dtype=np.float64, y_numeric=True, order="C")
     threads, seed = thread_count(n_jobs), draw_seed(random_state)
-    train, test = _split(X, y, ordered, np.random.default_rng(seed))
-    known = _models(X.shape[1], threads)
+    table, y = columns.as_table(X), checked_targets(X, y)
+    check_consistent_length(table, y)
+    levels, labels = columns.find_levels(table), columns.labels_of(table)
+    values = np.ascontiguousarray(columns.as_floats(table, levels), np.float64)
+    columns.refuse_infinity(values, labels)
+    train, test = _split(np.nan_to_num(values, nan=np.inf), y, ordered, np.random.default_rng(seed))
+    offered, train = len(train), train[:_MOST_ROWS]
+    as_given = table.take(train, axis=0), table.take(test, axis=0)
+    # scikit-learn's models take neither gaps nor words, so they get those as pvcore encodes them.
+    rows = DistinctRows.of_table(values[train], y[train], None, threads)
+    encoding, encoded = Encoding.fit(rows, levels, labels, rescale=False)
+    numbers = (
+        encoded[rows.position],
+        encoding.encode(columns.as_floats(as_given[1], encoding.levels)),
+    )
+    known = _models(encoded.shape[1], threads)
     names = [check_choice(name, "a model", tuple(known)) for name in models or known]
     results = {}
     for done, name in enumerate(names):
         if progress:
             progress(done, len(names))
-        rows = train[: _MOST_ROWS_OF.get(name, _MOST_ROWS)]
-        model = seeded_clone(known[name], seed, threads)
-        results[name] = _score(model, X[rows], y[rows], X[test], y[test])
+        model, some = seeded_clone(known[name], seed, threads), slice(_MOST_ROWS_OF.get(name))
+        X_train, X_test = as_given if isinstance(model, Regressor) else numbers
+        results[name] = _score(model, X_train[some], y[train[some]], X_test, y[test])
     if progress:
         progress(len(names), len(names))
-    table = pd.DataFrame.from_dict(results, orient="index").rename_axis("model")
-    table.attrs.update(train_rows=len(train), test_rows=len(test))
-    return table
+    scores = pd.DataFrame.from_dict(results, orient="index").rename_axis("model")
+    scores.attrs.update(train_rows=offered, test_rows=len(test))
+    return scores
 
 
 def _split(X: Floats, y: Floats, ordered: bool, rng: np.random.Generator) -> tuple[Integers, ...]:
@@ -121,7 +148,7 @@ def _models(inputs: int, threads: int) -> dict[str, Any]:
     }
 
 
-def _score(model: Any, X: Floats, y: Floats, X_test: Floats, y_test: Floats) -> dict[str, Any]:
+def _score(model: Any, X: Any, y: Floats, X_test: Any, y_test: Floats) -> dict[str, Any]:
     start = time.perf_counter()
     # The Gaussian process warns of every input that it finds no use for.
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
@@ -142,7 +169,7 @@ def _score(model: Any, X: Floats, y: Floats, X_test: Floats, y_test: Floats) -> 
     }
 
 
-def _coverage(model: Any, X: Floats, y: Floats) -> float:
+def _coverage(model: Any, X: Any, y: Floats) -> float:
     if isinstance(model, Regressor):
         return coverage(y, *model.predict_distribution(X).interval(0.9))
     if "gaussianprocessregressor" in getattr(model, "named_steps", ()):

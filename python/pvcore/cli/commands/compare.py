@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from pvcore import files, learn
+from pvcore._words import counted
 from pvcore.cli.options import AsJson, Decimal, Encoding, Output, Sheet
 from pvcore.cli.output import emit_table, note, progress_bar, protect_inputs
 
@@ -13,8 +14,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 app = typer.Typer()
-
-_MOST_CATEGORIES = 20
 
 
 @app.command("compare")
@@ -69,7 +68,7 @@ def compare(
 def _read_cases(
     table: "files.Table", target: str, ignored: list[str]
 ) -> tuple["pd.DataFrame", "pd.Series"]:
-    """The inputs and the target of the rows that are complete."""
+    """The inputs and the target of the rows that have one."""
     import pandas as pd
 
     target = table.require(target)
@@ -83,26 +82,23 @@ def _read_cases(
         raise ValueError(f"{table.source} has no column to predict {target!r} from")
     note(f"Predicting {target} from {', '.join(inputs)}.")
 
-    gaps = pd.DataFrame({target: y, **inputs}).isna()
-    complete = ~gaps.any(axis=1)
-    if not complete.all():
-        note(f"Left out {(~complete).sum():,} rows with gaps, most in {gaps.sum().idxmax()!r}.")
-    return pd.get_dummies(pd.DataFrame(inputs)[complete], dtype=float), y[complete]
+    known = y.notna()
+    if not known.all():
+        note(f"Left out {counted((~known).sum(), 'row')} with no {target}.")
+    return pd.DataFrame(inputs)[known], y[known]
 
 
 def _input(table: "files.Table", name: str) -> "pd.Series | None":
-    """Numbers, or a few categories; None for a column that is neither."""
+    """Numbers or words; None for a column that is neither, such as one of times."""
     import pandas as pd
 
     if table.is_numeric(name):
         return _numbers(table, name)
     if table.kind(name) is files.Kind.WORD:
         words = pd.Series(table.text(name))
-        categories = words.map({word: files.plain(word) for word in words.unique()})
-        if categories.nunique() <= _MOST_CATEGORIES:
-            return categories
+        return words.map({word: files.plain(word) for word in words.unique()}).astype("category")
     if table.kind(name) is not files.Kind.EMPTY:
-        note(f"Left out {name!r}: neither numbers nor up to {_MOST_CATEGORIES} categories.")
+        note(f"Left out {name!r}: neither numbers nor words.")
     return None
 
 

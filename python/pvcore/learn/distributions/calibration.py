@@ -9,9 +9,6 @@ from pvcore._arrays import Floats
 from pvcore._core import calibration as core
 from pvcore.learn.distributions.distribution import Quantiles, ScaledErrors
 
-MOST_ROWS = 4096
-"""Held-out rows worth the time: these pin a 90 % interval's coverage to half a point."""
-
 _MOST_LEVELS = 99
 _FAR_LOGIT = 12
 
@@ -30,19 +27,20 @@ class ErrorCalibration:
     errors: Floats
 
     @classmethod
-    def fit(cls, errors: Floats, *cues: Floats) -> "ErrorCalibration":
+    def fit(cls, errors: Floats, *cues: Floats, weights: Floats) -> "ErrorCalibration":
         """From held-out errors (actual less predicted); each cue is a column or a table."""
         table = np.column_stack(cues)
         if not len(errors):  # a single training row, which the model can only repeat
-            errors, table = np.zeros(1), np.zeros((1, table.shape[1]))
+            errors, table, weights = np.zeros(1), np.zeros((1, table.shape[1])), np.ones(1)
         sizes = np.abs(errors)
         # Errors beyond the 98th percentile count as that large, so an outlier sets no scale.
         rank = len(sizes) * 98 // 100
         size = float(np.minimum(sizes, np.partition(sizes, rank)[rank]).mean()) or 1.0
         lines, standardised = core.fit_width(table, errors / size)
-        return cls(lines, size, *_empirical_quantiles(standardised))
+        return cls(lines, size, *_empirical_quantiles(standardised, weights))
 
     def distribution(self, prediction: Floats, *cues: Floats, threads: int) -> ScaledErrors:
+        """About each prediction, from the same cues as in `fit`."""
         tables = [cue.reshape(len(cue), -1) for cue in cues]
         width = self.size * np.exp(core.log_width(self.lines, tables, threads))
         return ScaledErrors(prediction, width, Quantiles(self.levels, self.errors[np.newaxis]))
@@ -62,7 +60,8 @@ class LevelCalibration:
     claimed: Floats  # as logits, which keep apart the levels that lie far out in a tail
 
     @classmethod
-    def fit(cls, held_out: Quantiles, actual: Floats) -> "LevelCalibration":
+    def fit(cls, held_out: Quantiles, actual: Floats, weights: Floats) -> "LevelCalibration":
+        """From the quantiles that a model claimed for held-out rows."""
         if len(actual) < 2:  # too few to correct anything
             logits = np.linspace(-5, 5, _MOST_LEVELS)
             return cls(expit(logits), logits)
@@ -75,9 +74,10 @@ class LevelCalibration:
         # A row whose tail is far too thin must not stretch every other row's tail as much.
         size = np.minimum(np.abs(logits), 1e9)
         tamed = np.minimum(size, _FAR_LOGIT) + np.log1p(np.maximum(size - _FAR_LOGIT, 0))
-        return cls(*_empirical_quantiles(np.copysign(tamed, logits)))
+        return cls(*_empirical_quantiles(np.copysign(tamed, logits), weights))
 
     def distribution(self, claimed: Quantiles) -> Quantiles:
+        """The same rows, with each level corrected."""
         return Quantiles(self.levels, claimed.at_logits(self.claimed))
 
     def _check_state(self) -> None:
@@ -86,10 +86,12 @@ class LevelCalibration:
         self.distribution(Quantiles([0.25, 0.75], [[0, 1]]))
 
 
-def _empirical_quantiles(values: Floats) -> tuple[Floats, Floats]:
+def _empirical_quantiles(values: Floats, weights: Floats) -> tuple[Floats, Floats]:
     """Levels and values. A new value falls below the k-th of n with probability k / (n + 1)."""
-    ordered = np.sort(values) if len(values) > 1 else np.abs(values) * [-1, 1]
-    n = len(ordered)
+    if len(values) == 1:
+        values, weights = np.abs(values) * [-1, 1], np.ones(2)
+    order, n = np.argsort(values), len(values)
+    shares = weights[order] / weights.mean()
     reach = np.log(n)
     levels = expit(np.linspace(-reach, reach, min(n, _MOST_LEVELS)))
-    return levels, np.interp(levels * (n + 1), np.arange(1, n + 1), ordered)
+    return levels, np.interp(levels * (n + 1), shares.cumsum() + (1 - shares) / 2, values[order])

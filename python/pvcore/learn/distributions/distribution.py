@@ -1,6 +1,8 @@
 """One probability distribution per row."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from copy import copy
 from functools import lru_cache
 from operator import index
 from typing import Any
@@ -14,12 +16,18 @@ from pvcore._core import distribution as core
 from pvcore.learn.distributions.levels import check_levels
 
 RandomState = int | np.random.Generator | np.random.RandomState | None
+Node = tuple[Any, Floats, Any]
+"""A level, each row's value at it, and the probability that it stands for."""
+
+_LEVELS = expit(np.linspace(-14, 14, 281))
+_MASSES = _LEVELS * (1 - _LEVELS) / np.sum(_LEVELS * (1 - _LEVELS))
 
 
 class Distribution(ABC):
-    """A rising map from a standard variable, the score, to each row's value.
+    """One probability distribution per row, in the target's unit, as `predict_distribution` gives.
 
-    The score is symmetric about 0, so both tails keep their digits.
+    Each is a rising map from a standard variable, the score, to the row's value. The score is
+    symmetric about 0, so both tails keep their digits.
     """
 
     @abstractmethod
@@ -51,7 +59,17 @@ class Distribution(ABC):
         return self._value(self._score_of(rng.uniform(1e-300, 1, (len(self), n))))
 
     def quantile(self, levels: ArrayLike) -> Floats:
-        """Rows × levels, never crossing; one value per row for a single number."""
+        """The value below which each level of probability lies.
+
+        Parameters
+        ----------
+        levels
+            A number or a list of numbers, strictly between 0 and 1.
+
+        Returns
+        -------
+        Rows × levels, never crossing; one value a row for a single number.
+        """
         wanted = check_levels(levels)
         if wanted.ndim > 1:
             raise ValueError("levels must be a number or a flat list of numbers")
@@ -59,27 +77,79 @@ class Distribution(ABC):
         return values if wanted.ndim else values[:, 0]
 
     def interval(self, level: float = 0.9) -> tuple[Floats, Floats]:
-        """The lower and upper bounds of the central interval that holds this probability."""
+        """The central interval of each row.
+
+        Parameters
+        ----------
+        level
+            The probability that it holds, as 0.9 for 90 %.
+
+        Returns
+        -------
+        The lower bounds and the upper bounds.
+        """
         score = self._score_of((1 - check_levels(level, "level")) / 2)
         lower, upper = self._value(np.array([score, -score])).T
         return lower, upper
 
     def sample(self, n: int, random_state: RandomState = None) -> Floats:
-        """Rows × n independent draws."""
+        """Independent draws for each row.
+
+        Parameters
+        ----------
+        n
+            How many a row.
+        random_state
+            A seed or a generator, for repeatable draws.
+
+        Returns
+        -------
+        Rows × n.
+        """
         if index(n) < 0:
             raise ValueError(f"n must not be negative, but is {n}")
         return self._draw(np.random.default_rng(random_state), n)
 
     def prob_below(self, x: ArrayLike) -> Floats:
-        """P(value < x), for one threshold or one per row."""
+        """P(value < x).
+
+        Parameters
+        ----------
+        x
+            A threshold in the target's unit, or one per row.
+
+        Returns
+        -------
+        One probability a row.
+        """
         return self._level_of(self._score(self._thresholds(x), inclusive=False))
 
     def prob_above(self, x: ArrayLike) -> Floats:
-        """P(value > x), for one threshold or one per row."""
+        """P(value > x).
+
+        Parameters
+        ----------
+        x
+            A threshold in the target's unit, or one per row.
+
+        Returns
+        -------
+        One probability a row.
+        """
         return self._level_of(-self._score(self._thresholds(x), inclusive=True))
 
     def prob_between(self, a: ArrayLike, b: ArrayLike) -> Floats:
-        """P(a ≤ value ≤ b)."""
+        """P(a ≤ value ≤ b).
+
+        Parameters
+        ----------
+        a, b
+            The lower and the upper threshold in the target's unit: each one number, or one per row.
+
+        Returns
+        -------
+        One probability a row.
+        """
         low, high = self._thresholds(a), self._thresholds(b)
         if (low > high).any():
             raise ValueError("prob_between(a, b) needs a ≤ b")
@@ -87,10 +157,37 @@ class Distribution(ABC):
         side = np.where(first > 0, -1, 1)  # subtract within the nearer tail
         return np.abs(self._level_of(side * last) - self._level_of(side * first))
 
-    def _thresholds(self, x: ArrayLike) -> Floats:
+    def crps(self, actual: ArrayLike) -> Floats:
+        """The continuous ranked probability score: the mean absolute error of a distribution.
+
+        It is twice the pinball loss, averaged over all levels. Lower is better.
+
+        Parameters
+        ----------
+        actual
+            What came true, one value a row.
+
+        Returns
+        -------
+        One score a row, in the target's unit, good to about three digits.
+        """
+        outcomes, score = self._thresholds(actual, "actual"), np.zeros(len(self))
+        for level, values, mass in self._nodes():
+            errors = outcomes - values
+            score += 2 * mass * errors * (level - (errors < 0))
+        return score
+
+    def _nodes(self) -> Iterator[Node]:
+        """Points at which to integrate over the levels."""
+        for levels, masses in zip(
+            np.array_split(_LEVELS, 20), np.array_split(_MASSES, 20), strict=True
+        ):
+            yield from zip(levels, self._value(self._score_of(levels)).T, masses, strict=True)
+
+    def _thresholds(self, x: ArrayLike, name: str = "a threshold") -> Floats:
         values = np.asarray(x, np.float64)
         if values.shape not in ((), (1,), (len(self),)) or np.isnan(values).any():
-            raise ValueError(f"a threshold must be a number, or {len(self)} of them: one per row")
+            raise ValueError(f"{name} must be a number, or {len(self)} of them: one per row")
         return np.full(len(self), values)
 
 
@@ -98,6 +195,13 @@ class Quantiles(Distribution):
     """Given by rows × levels `values`, and linear in logit(level) between and beyond them.
 
     The tails are therefore exponential. Values that cross are sorted.
+
+    Parameters
+    ----------
+    levels
+        Two or more rising probabilities, strictly between 0 and 1.
+    values
+        Rows × levels: each row's quantiles.
     """
 
     def __init__(self, levels: ArrayLike, values: ArrayLike) -> None:
@@ -107,6 +211,11 @@ class Quantiles(Distribution):
 
     def __len__(self) -> int:
         return len(self._values)
+
+    def __getitem__(self, rows: slice | np.ndarray) -> "Quantiles":
+        some = copy(self)
+        some._values = self._values[rows]
+        return some
 
     def mean(self) -> Floats:
         first = self._values[:, 0]
@@ -120,11 +229,31 @@ class Quantiles(Distribution):
         return np.sqrt(np.maximum(variance, 0))
 
     def logits_around(self, x: Floats) -> tuple[Floats, Floats]:
-        """The logits of P(value < x) and of P(value ≤ x), for one x per row."""
+        """Where a value lies in each row, however far out in a tail.
+
+        Parameters
+        ----------
+        x
+            One value a row.
+
+        Returns
+        -------
+        The logits of P(value < x), and those of P(value ≤ x).
+        """
         return self._score(x, inclusive=False), self._score(x, inclusive=True)
 
     def at_logits(self, logits: Floats) -> Floats:
-        """As `quantile`, for levels given by their logits."""
+        """As `quantile`, for levels given by their logits.
+
+        Parameters
+        ----------
+        logits
+            k logits for all rows, or rows × k.
+
+        Returns
+        -------
+        Rows × k values.
+        """
         return self._value(logits)
 
     def _moments(self) -> tuple[Floats, Floats, Floats]:
@@ -168,10 +297,7 @@ class ScaledErrors(Distribution):
 
 def stretched(scores: Floats, scale: Floats, centre: Floats) -> Floats:
     """Rows × k values, for one scale and centre a row."""
-    shared = scores.size < len(scale)  # then NumPy is quickest along the columns
-    values = np.multiply(scale[:, np.newaxis], scores, order="F" if shared else "C")
-    values += centre[:, np.newaxis]
-    return values
+    return scale[:, np.newaxis] * scores + centre[:, np.newaxis]
 
 
 @lru_cache(maxsize=32)

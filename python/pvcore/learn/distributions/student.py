@@ -9,7 +9,15 @@ from pvcore.learn.distributions.distribution import Distribution, stretched
 
 
 class StudentT(Distribution):
-    """Student's t with `df` degrees of freedom, and a centre and a scale for each row."""
+    """Student's t with `df` degrees of freedom, and a centre and a scale for each row.
+
+    Parameters
+    ----------
+    centre, scale
+        In the target's unit: a number, or one per row.
+    df
+        The degrees of freedom, above 0.
+    """
 
     def __init__(self, centre: ArrayLike, scale: ArrayLike, df: float) -> None:
         self.centre, self.scale = np.broadcast_arrays(
@@ -25,14 +33,36 @@ class StudentT(Distribution):
 
     @classmethod
     def from_summary(cls, mean: ArrayLike, std: ArrayLike, n: int) -> "StudentT":
-        """Where one more value will fall, given the mean and sample deviation of `n` estimates."""
+        """Where one more value will fall, given a summary of some estimates.
+
+        Parameters
+        ----------
+        mean, std
+            Their mean and sample standard deviation: a number, or one per row.
+        n
+            How many estimates there were, at least 2.
+
+        Returns
+        -------
+        A t with n − 1 degrees of freedom, centre `mean` and scale `std`·√(1 + 1/n).
+        """
         if not n >= 2:
             raise ValueError(f"n must be at least 2 estimates, not {n}")
         return cls(mean, np.asarray(std, np.float64) * np.sqrt(1 + 1 / n), n - 1)
 
     @classmethod
     def from_estimates(cls, estimates: ArrayLike) -> "StudentT":
-        """The same, from the estimates themselves: rows × n."""
+        """Where one more value will fall, given the estimates themselves.
+
+        Parameters
+        ----------
+        estimates
+            Rows × n, with n at least 2.
+
+        Returns
+        -------
+        The same t as `from_summary`.
+        """
         values = np.array(estimates, np.float64, ndmin=2)
         if values.ndim != 2 or values.shape[1] < 2 or not np.isfinite(values).all():
             raise ValueError("estimates must be rows × n finite numbers, with n at least 2")

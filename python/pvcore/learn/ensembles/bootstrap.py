@@ -8,12 +8,12 @@ from sklearn.utils.parallel import Parallel, delayed
 
 from pvcore._arrays import Floats
 from pvcore._threads import thread_count
-from pvcore.learn.distributions.calibration import MOST_ROWS, ErrorCalibration, LevelCalibration
-from pvcore.learn.distributions.distribution import Distribution, Quantiles
+from pvcore.learn.distributions.distribution import Quantiles
 from pvcore.learn.learners.networks import Networks
-from pvcore.learn.regressors.base import Regressor, Seed, draw_seed, match_rows, seeded_clone
+from pvcore.learn.regressors.base import Regressor, Seed, draw_seed, seeded_clone
 from pvcore.learn.regressors.mlp import MLPRegressor
 from pvcore.learn.settings import check_count
+from pvcore.learn.tables.folds import MOST_JUDGED
 from pvcore.learn.tables.rows import DistinctRows
 
 
@@ -22,14 +22,22 @@ class BootstrapRegressor(Regressor):
 
     Parameters
     ----------
-    estimator : any scikit-learn regressor; by default `MLPRegressor()`. Networks train and
-        predict together in the core, in float32 when the input is float32.
-    n_estimators : the number of members.
+    estimator
+        Any scikit-learn regressor; by default `MLPRegressor()`. Networks train and predict together
+        in the core, in float32 when the input is float32.
+    n_estimators
+        The number of members.
+    random_state
+        A seed, for a repeatable fit.
+    n_jobs
+        The number of threads; None for every core that the process may use.
 
     Attributes
     ----------
-    members_ : the fitted members: a `Networks`, or a list of estimators.
-    oob_rmse_ : the root mean squared out-of-bag error.
+    members_
+        The fitted members: a `Networks`, or a list of estimators. They predict from encoded rows.
+    oob_rmse_
+        The root mean squared out-of-bag error, in the target's unit.
     """
 
     def __init__(
@@ -46,12 +54,26 @@ class BootstrapRegressor(Regressor):
         self.n_jobs = n_jobs
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Fit the ensemble and its intervals.
+
+        Parameters
+        ----------
+        X
+            Rows × inputs: numbers, text, categories or booleans, with or without gaps.
+        y
+            One finite target a row.
+        sample_weight
+            One weight a row, not negative. A weight of 2 is the same as a repeated row.
+
+        Returns
+        -------
+        The fitted model.
+        """
         threads, seed = thread_count(self.n_jobs), draw_seed(self.random_state)
         count = check_count(self.n_estimators, "n_estimators")
-        sample_weight = match_rows(X, sample_weight, "sample_weight")
-        rows = DistinctRows.of(*self._training_data(X, y), sample_weight, threads)
-        draws = rows.bootstrap(count, np.random.default_rng(seed))
         estimator = MLPRegressor() if self.estimator is None else self.estimator
+        rows = self._training_rows(X, y, sample_weight, rescale=type(estimator) is MLPRegressor)
+        draws = rows.bootstrap(count, np.random.default_rng(seed))
 
         self.members_: Networks | list[Any]
         if type(estimator) is MLPRegressor:
@@ -64,39 +86,31 @@ class BootstrapRegressor(Regressor):
             )
             self.members_ = [member for member, _ in fitted]
             out_of_bag = np.array([outputs for _, outputs in fitted])[:, :, np.newaxis]
-        self.calibration_ = self._calibrate(rows, out_of_bag)
+        self._calibrate_out_of_bag(rows, out_of_bag)
         return self
 
-    def predict(self, X: ArrayLike) -> Floats:
-        members = self.__dict__.get("members_")
-        if type(members) is Networks:
-            return members.predict(self._query(X, core_checks_finite=True), self.n_jobs)
-        return self._mean_and_deviation(self._query(X))[0]
+    def _predict(self, inputs: Floats) -> Floats:
+        if isinstance(self.members_, Networks):
+            return self.members_.predict(inputs, self.n_jobs)
+        return self._mean_and_deviation(inputs)[0]
 
-    def predict_distribution(self, X: ArrayLike) -> Distribution:
-        """One distribution per row, calibrated on out-of-bag errors."""
-        inputs = self._query(X)
-        if isinstance(self.calibration_, LevelCalibration):
-            assert isinstance(self.members_, Networks)
-            quantiles = Quantiles(self.members_.levels, self.members_.outputs(inputs, self.n_jobs))
-            return self.calibration_.distribution(quantiles)
+    def _claim(self, inputs: Floats) -> tuple[Any, ...]:
+        if isinstance(self.members_, Networks) and len(self.members_.levels):
+            return (Quantiles(self.members_.levels, self.members_.outputs(inputs, self.n_jobs)),)
         mean, deviation = self._mean_and_deviation(inputs)
-        cues = mean, self._disagreement(deviation, self.n_estimators_), inputs
-        return self.calibration_.distribution(mean, *cues, threads=thread_count(self.n_jobs))
+        return mean, mean, self._disagreement(deviation, self.n_estimators_), inputs
 
     def _fit_member(self, member: Any, rows: DistinctRows, draws: Floats) -> tuple[Any, Floats]:
         """The fitted member, and its predictions for the first rows: NaN unless out of its bag."""
         bag = np.repeat(np.arange(len(rows)), draws.astype(np.int64))
         member.fit(self._for_member(rows.X[bag]), rows.y[bag])
-        outputs = np.full(min(len(rows), MOST_ROWS), np.nan)
-        left_out = np.flatnonzero(draws[:MOST_ROWS] == 0)
+        outputs = np.full(min(len(rows), MOST_JUDGED), np.nan)
+        left_out = np.flatnonzero(draws[:MOST_JUDGED] == 0)
         if len(left_out):
             outputs[left_out] = np.ravel(member.predict(self._for_member(rows.X[left_out])))
         return member, outputs
 
-    def _calibrate(
-        self, rows: DistinctRows, out_of_bag: Floats
-    ) -> ErrorCalibration | LevelCalibration:
+    def _calibrate_out_of_bag(self, rows: DistinctRows, out_of_bag: Floats) -> None:
         self.n_estimators_ = len(out_of_bag)
         judges = (~np.isnan(out_of_bag[:, :, 0])).sum(axis=0)
         judged = np.flatnonzero(judges)
@@ -104,12 +118,11 @@ class BootstrapRegressor(Regressor):
         mean = np.nanmean(outputs, axis=0)
         if isinstance(self.members_, Networks) and len(self.members_.levels):
             quantiles = Quantiles(self.members_.levels, mean)
-            self.oob_rmse_ = _root_mean_square(actual - quantiles.mean())
-            return LevelCalibration.fit(quantiles, actual)
-        errors = actual - mean[:, 0]
-        self.oob_rmse_ = _root_mean_square(errors)
+            self.oob_rmse_ = _root_mean_square(actual - quantiles.mean(), rows.weights[judged])
+            return self._calibrate(rows, judged, quantiles)
+        self.oob_rmse_ = _root_mean_square(actual - mean[:, 0], rows.weights[judged])
         disagreement = self._disagreement(np.nanstd(outputs[:, :, 0], axis=0), judges[judged])
-        return ErrorCalibration.fit(errors, mean, disagreement, rows.X[judged])
+        return self._calibrate(rows, judged, mean[:, 0], mean, disagreement, rows.X[judged])
 
     def _disagreement(self, deviation: Floats, members: Any) -> Floats:
         """The log of the members' sample deviation. One member alone tells nothing of it."""
@@ -129,5 +142,5 @@ class BootstrapRegressor(Regressor):
         return outputs.mean(axis=0), outputs.std(axis=0)
 
 
-def _root_mean_square(errors: Floats) -> float:
-    return float(np.sqrt(np.mean(errors**2))) if len(errors) else 0.0
+def _root_mean_square(errors: Floats, weights: Floats) -> float:
+    return float(np.sqrt(np.average(errors**2, weights=weights))) if len(errors) else 0.0

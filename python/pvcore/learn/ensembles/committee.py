@@ -1,5 +1,6 @@
 """The networks that the stacked and pairwise regressors use unless given others."""
 
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -7,6 +8,7 @@ from sklearn.base import BaseEstimator, RegressorMixin
 
 from pvcore._arrays import Floats
 from pvcore._threads import thread_count
+from pvcore.learn.learners.training import Trainer, Training
 from pvcore.learn.regressors.base import Seed, draw_seed
 from pvcore.learn.regressors.mlp import MLPRegressor
 from pvcore.learn.tables.rows import DistinctRows
@@ -29,20 +31,30 @@ class Committee(RegressorMixin, BaseEstimator):
         members: int,
         random_state: Seed = None,
         n_jobs: int | None = None,
+        tolerance: float = Trainer.tolerance,
     ) -> None:
         self.network = network
         self.members = members
         self.random_state = random_state
         self.n_jobs = n_jobs
+        self.tolerance = tolerance
 
     def fit(self, X: Floats, y: Floats) -> Self:
-        threads, seed = thread_count(self.n_jobs), draw_seed(self.random_state)
-        rows = DistinctRows.of(np.asarray(X), y, None, threads)
-        weights = np.tile(rows.relative_weights(), (self.members, 1)).astype(np.float32)
-        self.networks_ = self.network.trainer().train(rows, weights, seed, threads).networks
+        """On encoded rows."""
+        self.train(DistinctRows.of(np.asarray(X), y, None, thread_count(self.n_jobs)))
         return self
 
+    def train(self, rows: DistinctRows, *, judge: bool = False) -> Training:
+        """With `judge`, "lm" also gives the first rows' first-order leave-one-out predictions."""
+        threads, seed = thread_count(self.n_jobs), draw_seed(self.random_state)
+        weights = np.tile(rows.relative_weights().astype(np.float32), (self.members, 1))
+        trainer = replace(self.network.trainer(), tolerance=self.tolerance)
+        training = trainer.train(rows, weights, seed, threads, alone=judge)
+        self.networks_ = training.networks
+        return training
+
     def predict(self, X: Floats) -> Floats:
+        """From encoded rows."""
         return self.networks_.predict(np.asarray(X), self.n_jobs)
 
     def _check_state(self) -> None:

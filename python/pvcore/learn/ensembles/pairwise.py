@@ -1,21 +1,27 @@
 """Regression on differences between rows: a reconstruction of An et al. (2020), section 4."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from pvcore._arrays import Floats, Integers
-from pvcore._threads import thread_count
-from pvcore.learn.distributions.calibration import MOST_ROWS, ErrorCalibration
-from pvcore.learn.distributions.distribution import Quantiles
+from pvcore._arrays import Floats
+from pvcore.learn.distributions.calibration import ErrorCalibration
+from pvcore.learn.distributions.distribution import Distribution, Quantiles
 from pvcore.learn.distributions.student import StudentT
 from pvcore.learn.ensembles.committee import small_networks, suits_lm, wide_networks
 from pvcore.learn.regressors.base import Regressor, Seed, draw_seed, seeded_clone
 from pvcore.learn.settings import check_count
-from pvcore.learn.tables.folds import Fold, held_out_rows, refit_factor, shuffled_folds
+from pvcore.learn.tables.folds import (
+    ROWS_TO_SPARE,
+    Fold,
+    held_out_rows,
+    leading_folds,
+    refit_factor,
+    split_rows,
+)
 from pvcore.learn.tables.rows import DistinctRows
 
 _PAIRS_PER_ROW = 3
@@ -31,6 +37,7 @@ class Differences:
     targets: Floats
 
     def estimates(self, X: Floats) -> Floats:
+        """Rows × references, from encoded rows."""
         count, columns = self.inputs.shape
         block = min(len(X), _VALUES_AT_ONCE // (2 * self.inputs.size) + 1)
         pairs = np.empty((block, count, 2 * columns))
@@ -48,17 +55,31 @@ class Differences:
             raise ValueError("the reference rows do not have one target each")
 
 
+class _Trial(NamedTuple):
+    rmse: float
+    errors: Floats
+    estimator: Any
+    model: Differences | None  # of the last fold
+
+
 class PairwiseRegressor(Regressor):
     """Learns (x_a, x_b) → y_a − y_b, so that each reference row b gives an estimate for a new x.
 
     Parameters
     ----------
-    estimator : any scikit-learn regressor, to learn the differences; by default a network.
-    n_references : how many training rows give an estimate.
+    estimator
+        Any scikit-learn regressor, to learn the differences; by default a network.
+    n_references
+        How many training rows give an estimate.
+    random_state
+        A seed, for a repeatable fit.
+    n_jobs
+        The number of threads; None for every core that the process may use.
 
     Attributes
     ----------
-    cv_rmse_ : the root mean squared error on rows held out of training.
+    cv_rmse_
+        The root mean squared error on rows held out of training, in the target's unit.
     """
 
     def __init__(
@@ -74,68 +95,113 @@ class PairwiseRegressor(Regressor):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        threads, seed = thread_count(self.n_jobs), draw_seed(self.random_state)
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Fit the model of differences and its intervals.
+
+        Parameters
+        ----------
+        X
+            Rows × inputs: numbers, text, categories or booleans, with or without gaps.
+        y
+            One finite target a row.
+        sample_weight
+            One weight a row, not negative. A weight of 2 is the same as a repeated row.
+
+        Returns
+        -------
+        The fitted model.
+        """
+        seed = draw_seed(self.random_state)
         check_count(self.n_references, "n_references", least=2)
-        rows = DistinctRows.of(*self._training_data(X, y), None, threads)
+        rows = self._training_rows(X, y, sample_weight, rescale=self.estimator is None)
         # A short table misses every row held out, and can afford more folds.
         count = min(max(1100 // len(rows), 5), 12)
-        folds = shuffled_folds(rows.X, rows.y, count, seed)
-        folds = folds[: count * MOST_ROWS // (2 * len(rows)) + 1]  # a long table needs only one
-
-        def errors_of(estimator: Any, folds: list[Fold]) -> Floats:
-            errors = [np.empty(0)]
-            for train, test in folds:
-                estimates = self._learn(estimator, rows, train, seed).estimates(rows.X[test])
-                errors.append(rows.y[test] - estimates.mean(axis=1))
-            return np.concatenate(errors)
-
-        trials = [(errors_of(each, folds), each) for each in self._candidates(rows)]
-        errors, best = min(trials, key=lambda trial: np.square(trial[0]).sum())
-        self.differences_ = self._learn(best, rows, np.arange(len(rows)), seed)
-        self.cv_rmse_ = float(np.sqrt(np.sum(errors**2) / max(len(errors), 1)))
-        halves = shuffled_folds(rows.X, rows.y, 2, seed)
-        factor = refit_factor(errors, count, lambda: errors_of(best, halves))
+        folds = leading_folds(len(rows), count)
         judged = held_out_rows(folds)
+
+        def try_out(estimator: Any, folds: list[Fold]) -> _Trial:
+            errors, model = [np.empty(0)], None
+            for train, test in folds:
+                model = self._learn(estimator, rows.take(train), seed)
+                errors.append(rows.y[test] - model.estimates(rows.X[test]).mean(axis=1))
+            joined, weights = np.concatenate(errors), rows.weights[held_out_rows(folds)]
+            rmse = np.sqrt(np.sum(weights * joined**2) / (weights.sum() or 1))
+            return _Trial(float(rmse), joined, estimator, model)
+
+        best = min((try_out(each, folds) for each in self._candidates(rows)), key=lambda t: t.rmse)
+        spared = best.model if len(rows) >= ROWS_TO_SPARE else None
+        self.differences_ = spared or self._learn(best.estimator, rows, seed)
+        self.cv_rmse_ = best.rmse
+        factor = refit_factor(
+            best.errors, count, lambda: try_out(best.estimator, split_rows(len(rows), 2)).errors
+        )
         # The estimates' spread is no cue: it differs more between two fits than between two rows.
-        calibration = ErrorCalibration.fit(factor * errors, rows.y[judged] - errors, rows.X[judged])
-        self.degrees_of_freedom_ = _degrees_of_freedom(calibration, self.n_references - 1)
-        self.calibration_ = calibration
+        honest = rows.y[judged] - best.errors
+        self._calibrate(rows, judged, honest, honest, rows.X[judged], factor=factor, symmetric=True)
+        assert isinstance(self.calibration_, ErrorCalibration)
+        self.degrees_of_freedom_ = _degrees_of_freedom(self.calibration_, self.n_references - 1)
         return self
 
-    def predict(self, X: ArrayLike) -> Floats:
-        return self.predict_estimates(X).mean(axis=1)
-
     def predict_estimates(self, X: ArrayLike) -> Floats:
-        """Rows × `n_references`: the paper's preliminary estimates."""
-        inputs = self._query(X).astype(np.float64, copy=False)
+        """The paper's preliminary estimates, one from each reference row.
+
+        Parameters
+        ----------
+        X
+            Rows × inputs, as for `predict`.
+
+        Returns
+        -------
+        Rows × `n_references`, in the target's unit.
+        """
+        inputs = self._query(X)
         return self.differences_.estimates(inputs)
 
-    def predict_distribution(self, X: ArrayLike) -> StudentT:
-        """Student's t about the estimates' mean, as wide and heavy-tailed as held-out errors."""
-        inputs = self._query(X).astype(np.float64, copy=False)
-        mean = self.differences_.estimates(inputs).mean(axis=1)
-        errors = self.calibration_.distribution(
-            mean, mean, inputs, threads=thread_count(self.n_jobs)
-        )
+    def predict_distribution(self, X: ArrayLike) -> Distribution:
+        """Student's t about the estimates' mean, as wide and heavy-tailed as held-out errors.
+
+        Parameters
+        ----------
+        X
+            Rows × inputs, as for `predict`.
+
+        Returns
+        -------
+        A `StudentT`; or, if the target has a floor or a ceiling, a `Distribution` that keeps to it.
+        """
+        errors = super().predict_distribution(X)
+        if self.bounds_ is not None:
+            return errors
         lower, upper = errors.interval(0.9)
         scale = (upper - lower) / 2 / special.stdtrit(self.degrees_of_freedom_, 0.95)
-        return StudentT(mean, scale, self.degrees_of_freedom_)
+        return StudentT(errors.mean(), scale, self.degrees_of_freedom_)
+
+    def _predict(self, inputs: Floats) -> Floats:
+        return self.differences_.estimates(inputs).mean(axis=1)
+
+    def _claim(self, inputs: Floats) -> tuple[Floats, ...]:
+        mean = self._predict(inputs)
+        return mean, mean, inputs
 
     def _candidates(self, rows: DistinctRows) -> list[Any]:
         if self.estimator is not None:
             return [self.estimator]
         pairs = len(rows) * _PAIRS_PER_ROW
-        lm = suits_lm(pairs, 2 * self.n_features_in_)
+        lm = suits_lm(pairs, 2 * rows.X.shape[1])
         thorough = small_networks(2, self.n_jobs) if lm else wide_networks(pairs, self.n_jobs)
         # Pairs repeat each row's noise, which long training mistakes for signal.
         return [thorough, wide_networks(pairs, self.n_jobs, epochs=10)]
 
-    def _learn(self, estimator: Any, rows: DistinctRows, train: Integers, seed: int) -> Differences:
-        """Each row is paired with a few of the references: the only pairs that are ever asked."""
-        shuffled = np.random.default_rng(seed).permutation(train)
+    def _learn(self, estimator: Any, rows: DistinctRows, seed: int) -> Differences:
+        """Each row is paired with a few of the references: the only pairs that are ever asked.
+
+        Its weight sets how many, and its chance to be a reference.
+        """
+        weights = rows.relative_weights()
+        shuffled = np.argsort(np.random.default_rng(seed).exponential(1 / weights))
         references = np.resize(shuffled, self.n_references)
-        first = np.repeat(shuffled, _PAIRS_PER_ROW)
+        pairs = np.diff(np.rint(_PAIRS_PER_ROW * weights[shuffled].cumsum()), prepend=0)
+        first = np.repeat(shuffled, pairs.astype(np.intp))
         second = np.resize(references, len(first))
         model = seeded_clone(estimator, seed, self.n_jobs)
         model.fit(np.hstack([rows.X[first], rows.X[second]]), rows.y[first] - rows.y[second])

@@ -8,19 +8,24 @@ from numpy.typing import ArrayLike
 from sklearn.model_selection import check_cv
 
 from pvcore._arrays import Floats, Integers
-from pvcore._threads import thread_count
-from pvcore.learn.distributions.calibration import MOST_ROWS, ErrorCalibration
-from pvcore.learn.distributions.distribution import Distribution
+from pvcore._progress import Progress
 from pvcore.learn.ensembles import blending
-from pvcore.learn.ensembles.committee import small_networks, suits_lm, wide_networks
-from pvcore.learn.regressors.base import Regressor, Seed, draw_seed, match_rows, seeded_clone
-from pvcore.learn.regressors.forest import ForestRegressor
-from pvcore.learn.regressors.grnn import GRNNRegressor
+from pvcore.learn.ensembles.members import candidates
+from pvcore.learn.ensembles.plans import EveryFold, Race, ask
+from pvcore.learn.regressors.base import (
+    Regressor,
+    Seed,
+    draw_seed,
+    fit_weighted,
+    match_rows,
+    seeded_clone,
+    takes_weights,
+)
 from pvcore.learn.settings import check_choice, check_count
-from pvcore.learn.tables.folds import Fold, held_out_rows, refit_factor, shuffled_folds
+from pvcore.learn.tables.folds import MOST_JUDGED, Fold, refit_factor, split_rows
+from pvcore.learn.tables.rows import DistinctRows, checked_weights
 
-_ROWS_FOR_WIDE_NETWORKS = 500
-_ROWS_PER_LEAF_SIZE = 20_000  # keeps the forest under about 70 MB
+_BLEND_FOLDS = 5
 
 
 class StackedRegressor(Regressor):
@@ -28,17 +33,28 @@ class StackedRegressor(Regressor):
 
     Parameters
     ----------
-    estimators : regressors, or (name, regressor) pairs, from pvcore or scikit-learn. By default a
-        GRNN, networks and a forest.
-    final_estimator : "ridge", "lasso" or "svr", all linear, or any scikit-learn regressor.
-    cv : a number of shuffled folds, or any scikit-learn splitter, or (train, test) pairs. For a
+    estimators
+        Regressors, or (name, regressor) pairs, from pvcore or scikit-learn. By default those that
+        earn a weight among a linear model, a GRNN, networks, a forest and boosted trees, each sized
+        to the table.
+    final_estimator
+        "ridge", "lasso" or "svr", all linear, or any scikit-learn regressor.
+    cv
+        A number of shuffled folds, or any scikit-learn splitter, or (train, test) pairs. For a
         time series pass `TimeSeriesSplit()`.
+    random_state
+        A seed, for a repeatable fit.
+    n_jobs
+        The number of threads; None for every core that the process may use.
 
     Attributes
     ----------
-    members_ : the members by name, fitted on all rows.
-    final_estimator_ : the second level; the linear ones have `coef_` and `intercept_`.
-    member_rmse_, cv_rmse_ : the root mean squared out-of-fold error of each member, and the blend.
+    members_
+        The fitted members by name. They predict from encoded rows.
+    final_estimator_
+        The second level; the linear ones have `coef_` and `intercept_`.
+    member_rmse_, cv_rmse_
+        The root mean squared held-out error of each member, and of the blend, in the target's unit.
     """
 
     def __init__(
@@ -56,110 +72,131 @@ class StackedRegressor(Regressor):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        """`groups` goes to a splitter such as `GroupKFold`."""
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        groups: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+        progress: Progress = None,
+    ) -> Self:
+        """Fit the members, the second level and the intervals.
+
+        Parameters
+        ----------
+        X
+            Rows × inputs: numbers, text, categories or booleans, with or without gaps.
+        y
+            One finite target a row.
+        groups
+            One label a row, for a splitter such as `GroupKFold`.
+        sample_weight
+            One weight a row, not negative. Any members that you give must take weights too.
+        progress
+            Called with the number of members' fits done, and the number in all.
+
+        Returns
+        -------
+        The fitted model.
+        """
         seed = draw_seed(self.random_state)
-        groups = match_rows(X, groups, "groups")
-        inputs, targets = self._training_data(X, y)
         if isinstance(self.final_estimator, str):
             check_choice(self.final_estimator, "final_estimator", blending.METHODS)
-        given = self.estimators
-        members = _default_members(inputs, self.n_jobs) if given is None else _named(given)
-        folds = self._folds(inputs, targets, groups, seed)
+        shuffled = isinstance(self.cv, Integral) and check_count(self.cv, "cv", least=2)
+        if shuffled and groups is not None:
+            raise ValueError("groups need a splitter that uses them, such as cv=GroupKFold()")
+        rows = self._training_rows(X, y, sample_weight, rescale=self.estimators is None)
 
-        def fit_members(rows: Integers) -> dict[str, Any]:
-            return {
-                name: seeded_clone(member, seed + k, self.n_jobs).fit(
-                    self._for_member(inputs[rows]), targets[rows]
-                )
-                for k, (name, member) in enumerate(members.items())
-            }
-
-        def held_out(folds: list[Fold]) -> Floats:
-            return np.vstack([self._ask(fit_members(train), inputs[test]) for train, test in folds])
+        plan: Race | EveryFold
+        if shuffled and self.estimators is None:
+            plan = Race(candidates(rows, seed, self.n_jobs), rows)
+            opinions = plan.run(self.cv, progress)
+        else:
+            given = match_rows(X, sample_weight, "sample_weight")
+            plan = self._every_fold(rows, given, seed)
+            if shuffled:
+                folds = plan.as_given(split_rows(len(rows), self.cv))
+            else:
+                folds = self._split(rows, match_rows(X, groups, "groups"))
+            opinions = plan.run(folds, progress)
+        self.members_ = opinions.members
 
         def errors_of_halves() -> Floats:
-            halves = shuffled_folds(inputs, targets, 2, seed)
-            return targets[held_out_rows(halves)] - self.final_estimator_.predict(held_out(halves))
+            values, actual = plan.on_halves(list(self.members_))
+            return actual - self.final_estimator_.predict(values)
 
-        opinions, judged = held_out(folds), held_out_rows(folds)
-        actual = targets[judged]
-        self.members_ = fit_members(np.arange(len(inputs)))
-        self.final_estimator_ = self._fit_final(opinions, actual, seed)
-        self.member_rmse_ = dict(zip(members, _rmse(opinions.T - actual).tolist(), strict=True))
-
-        blended = self._blend_held_out(opinions, actual, seed)
-        errors = actual - blended
-        self.cv_rmse_ = float(_rmse(errors))
-        if isinstance(self.cv, Integral):
-            errors *= refit_factor(errors, len(folds), errors_of_halves)
-        some = np.random.default_rng(seed).permutation(len(errors))[:MOST_ROWS]
-        cues = self._cues(blended[some], opinions[some], inputs[judged[some]])
-        self.calibration_ = ErrorCalibration.fit(errors[some], *cues)
+        judged = opinions.judged
+        held_out = DistinctRows.of(opinions.values, rows.y[judged], opinions.weights, 1)
+        self.final_estimator_ = self._fit_final(held_out, seed)
+        blended = self._blend_held_out(held_out, seed)
+        errors = np.column_stack([held_out.X, blended]) - held_out.y[:, np.newaxis]
+        *each, self.cv_rmse_ = np.sqrt(np.average(errors**2, 0, held_out.weights)).tolist()
+        self.member_rmse_ = dict(zip(self.members_, each, strict=True))
+        factor = refit_factor(errors[:, -1], self.cv, errors_of_halves) if shuffled else 1.0
+        first = np.unique(held_out.position, return_index=True)[1][:MOST_JUDGED]
+        blended = blended[: len(first)]
+        cues = self._cues(blended, opinions.values[first], rows.X[judged[first]])
+        self._calibrate(rows, judged[first], blended, *cues, factor=factor)
         return self
 
-    def predict(self, X: ArrayLike) -> Floats:
-        inputs = self._query(X).astype(np.float64, copy=False)
-        return self.final_estimator_.predict(self._ask(self.members_, inputs))
+    def _predict(self, inputs: Floats) -> Floats:
+        return self.final_estimator_.predict(self._opinions(inputs))
 
-    def predict_distribution(self, X: ArrayLike) -> Distribution:
-        """One distribution per row, calibrated on out-of-fold errors."""
-        inputs = self._query(X).astype(np.float64, copy=False)
-        opinions = self._ask(self.members_, inputs)
+    def _claim(self, inputs: Floats) -> tuple[Floats, ...]:
+        opinions = self._opinions(inputs)
         blended = self.final_estimator_.predict(opinions)
-        cues = self._cues(blended, opinions, inputs)
-        return self.calibration_.distribution(blended, *cues, threads=thread_count(self.n_jobs))
+        return blended, *self._cues(blended, opinions, inputs)
 
-    def _folds(self, X: Floats, y: Floats, groups: Any, seed: int) -> list[Fold]:
-        if isinstance(self.cv, Integral):
-            if groups is not None:
-                raise ValueError("groups need a splitter that uses them, such as cv=GroupKFold()")
-            everything = np.arange(len(y))
-            folds = shuffled_folds(X, y, check_count(self.cv, "cv", least=2), seed)
-            return folds or [(everything, everything)]  # a single row can only be repeated
-        rows = np.arange(len(y))
-        folds = [(rows[train], rows[test]) for train, test in check_cv(self.cv).split(X, y, groups)]
+    def _opinions(self, inputs: Floats) -> Floats:
+        return ask(self.members_, self._for_member(inputs.astype(np.float64, copy=False)))
+
+    def _every_fold(self, rows: DistinctRows, sample_weight: Any, seed: int) -> EveryFold:
+        weights = checked_weights(1 if sample_weight is None else sample_weight, len(rows.position))
+        if self.estimators is None:
+            default = candidates(rows, seed, self.n_jobs)
+
+            def fit(name: str, train: Integers, test: Integers | None) -> Any:
+                held_out = None if test is None else rows.given(test, weights)
+                return default[name].fit(rows.given(train, weights), held_out)
+
+            return EveryFold(list(default), fit, self._for_member, rows, weights)
+
+        given = _named(self.estimators)
+
+        def fit_given(name: str, train: Integers, test: Integers | None) -> Any:
+            member = seeded_clone(given[name], seed + list(given).index(name), self.n_jobs)
+            places = rows.position[train]
+            table = self._for_member(rows.X[places])
+            return fit_weighted(member, table, rows.y[places], weights[train])
+
+        return EveryFold(list(given), fit_given, self._for_member, rows, weights)
+
+    def _split(self, rows: DistinctRows, groups: Any) -> list[Fold]:
+        places, X, y = np.arange(len(rows.position)), rows.X[rows.position], rows.y[rows.position]
+        folds = [
+            (places[train], places[test]) for train, test in check_cv(self.cv).split(X, y, groups)
+        ]
         if not folds or any(np.isin(test, train).any() for train, test in folds):
             raise ValueError("cv must give at least one fold, and never test on its training rows")
         return folds
 
-    def _ask(self, members: dict[str, Any], inputs: Floats) -> Floats:
-        table = self._for_member(inputs)
-        opinions = np.column_stack([member.predict(table) for member in members.values()])
-        broken = ~np.isfinite(opinions).all(axis=0)
-        if broken.any():
-            raise ValueError(f"the member {list(members)[broken.argmax()]!r} predicted NaN or inf")
-        return opinions.astype(np.float64, copy=False)
-
-    def _fit_final(self, opinions: Floats, actual: Floats, seed: int) -> Any:
+    def _fit_final(self, opinions: DistinctRows, seed: int) -> Any:
         if isinstance(self.final_estimator, str):
-            return blending.fit_blend(self.final_estimator, opinions, actual)
+            return blending.fit_blend(self.final_estimator, opinions)
         final = seeded_clone(self.final_estimator, seed, self.n_jobs)
-        return final.fit(opinions, actual)
+        weights = opinions.relative_weights() if takes_weights(final) else None
+        return fit_weighted(final, opinions.X, opinions.y, weights)
 
-    def _blend_held_out(self, opinions: Floats, actual: Floats, seed: int) -> Floats:
+    def _blend_held_out(self, opinions: DistinctRows, seed: int) -> Floats:
         """The second level is judged on rows that it did not see either."""
-        blended = opinions.mean(axis=1)
-        for train, test in shuffled_folds(opinions, actual, 5, seed):
-            final = self._fit_final(opinions[train], actual[train], seed)
-            blended[test] = final.predict(opinions[test])
+        blended = opinions.X.mean(axis=1)
+        for train, test in split_rows(len(opinions), _BLEND_FOLDS):
+            blended[test] = self._fit_final(opinions.take(train), seed).predict(opinions.X[test])
         return blended
 
     def _cues(self, blended: Floats, opinions: Floats, inputs: Floats) -> tuple[Floats, ...]:
         disagreement = np.log(opinions.std(axis=1) / (self.cv_rmse_ or 1.0) + 0.01)
         return blended, disagreement, inputs
-
-
-def _default_members(X: Floats, n_jobs: int | None) -> dict[str, Any]:
-    rows, inputs = X.shape
-    members: dict[str, Any] = {"grnn": GRNNRegressor()}
-    if suits_lm(rows, inputs):
-        members["small networks"] = small_networks(6, n_jobs)
-    if rows >= _ROWS_FOR_WIDE_NETWORKS or not suits_lm(rows, inputs):
-        members["wide networks"] = wide_networks(rows, n_jobs)
-    leaf = 1 + rows // _ROWS_PER_LEAF_SIZE
-    members["forest"] = ForestRegressor(splitter="random", min_samples_leaf=leaf, max_features=None)
-    return members
 
 
 def _named(estimators: Any) -> dict[str, Any]:
@@ -173,7 +210,3 @@ def _named(estimators: Any) -> dict[str, Any]:
             raise ValueError(f"estimators[{k}] must be a regressor with a name of its own")
         members[name] = member
     return members
-
-
-def _rmse(errors: Floats) -> Floats:
-    return np.sqrt(np.mean(errors**2, axis=-1))

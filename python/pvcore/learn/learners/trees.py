@@ -1,7 +1,7 @@
-"""A forest as plain arrays, and how one is grown. Needs no scikit-learn."""
+"""A forest as plain arrays, and how one is grown or boosted. Needs no scikit-learn."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -51,33 +51,19 @@ class Sample:
     y: Floats
     weights: Floats
     copies: Floats
-    position: Integers  # of each of the caller's rows in `X` followed by `weightless`
-    weightless: Floats
+    origins: Integers  # each row's place among the distinct rows
 
     @classmethod
     def of(cls, X: Floats, y: Floats, weights: ArrayLike | None = None, threads: int = 1) -> Self:
-        rows = DistinctRows.of(X, y, weights, threads)
+        """From finite rows, which may repeat."""
+        return cls.of_rows(DistinctRows.of(X, y, weights, threads))
+
+    @classmethod
+    def of_rows(cls, rows: DistinctRows) -> Self:
+        """From rows that are already distinct."""
         order = np.argsort(rows.y, kind="stable")
-        place = np.empty_like(order)
-        place[order] = np.arange(len(order))
-        unused = rows.position < 0
-        position = np.where(unused, len(order) + unused.cumsum() - 1, place[rows.position])
-        repeats = None if weights is None else _repeats(np.full(len(y), np.asarray(weights, float)))
-        return cls(
-            np.asarray(rows.X[order], np.float64),
-            np.asarray(rows.y[order], np.float64),
-            rows.weights[order] / rows.weights.max(),
-            np.bincount(position, repeats)[: len(order)].astype(np.float64),
-            position,
-            X[unused],
-        )
-
-
-def _repeats(weights: Floats) -> Floats | Integers:
-    """Whole weights are repeats, as in scikit-learn, once their common factor is taken out."""
-    if weights.max() < 2**31 and np.array_equal(weights, weights.round()):
-        return weights // np.gcd.reduce(weights.astype(np.int64))
-    return np.sign(weights)
+        X, y = (np.asarray(values.take(order, axis=0), np.float64) for values in (rows.X, rows.y))
+        return cls(X, y, rows.weights[order] / rows.weights.max(), rows.copies()[order], order)
 
 
 @dataclass
@@ -90,24 +76,17 @@ class Growth:
     in_bag: Bags  # trees × the sample's rows
 
     def oob_predictions(self, threads: int) -> Floats:
-        """For each of the caller's rows, from the trees that left it out; NaN if none did."""
-        bagged = self.trees.predict(self.sample.X, threads, self.in_bag)
-        rest = self.trees.predict(self.sample.weightless, threads)
-        return np.concatenate([bagged, rest])[self.sample.position]
+        """For each of the sample's rows, from the trees that left it out; NaN if none did."""
+        return self.trees.predict(self.sample.X, threads, self.in_bag)
 
     def oob_quantiles(self, levels: ArrayLike, threads: int) -> Floats:
-        bagged = self.trees.quantiles(self.sample.X, levels, threads, self.in_bag)
-        rest = self.trees.quantiles(self.sample.weightless, levels, threads)
-        return np.concatenate([bagged, rest])[self.sample.position]
+        """The same, rows × levels."""
+        return self.trees.quantiles(self.sample.X, levels, threads, self.in_bag)
 
-    def held_out(self, most: int) -> "Growth":
-        """The same trees with at most this many rows, each of which some tree left out."""
-        rows = np.flatnonzero(~self.in_bag.all(axis=0))
-        rows = rows[:: len(rows) // most + 1]
-        old = self.sample
-        columns = old.X[rows], old.y[rows], old.weights[rows], old.copies[rows]
-        sample = Sample(*columns, np.arange(len(rows)), old.X[:0])
-        return Growth(self.trees, self.gains, sample, self.in_bag.take(rows, axis=1))
+    def of_rows(self, places: Integers) -> "Growth":
+        """The same trees, with only some of the sample's rows."""
+        sample = Sample(*(column[places] for column in vars(self.sample).values()))
+        return Growth(self.trees, self.gains, sample, self.in_bag.take(places, axis=1))
 
 
 def grow(
@@ -131,3 +110,16 @@ def grow(
     )
     trees = Trees(**arrays, targets=sample.y, n_inputs=sample.X.shape[1])
     return Growth(trees, gains, sample, in_bag)
+
+
+def boost(rows: DistinctRows, held_out: DistinctRows | None, **settings: Any) -> Trees:
+    """Boosted trees, which stop where they do best on any rows `held_out`. They keep no targets.
+
+    cpp/forest/boost.hpp describes the `settings`.
+    """
+    parts = [rows] if held_out is None else [rows, held_out]
+    X, y, weights = (
+        np.concatenate([getattr(p, name) for p in parts]) for name in ("X", "y", "weights")
+    )
+    arrays = core.boost(X, y, weights / rows.weights.mean(), len(rows), **settings)
+    return Trees(**arrays, targets=np.zeros(1), n_inputs=X.shape[1])

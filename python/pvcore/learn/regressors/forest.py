@@ -10,13 +10,15 @@ from scipy.special import expit
 
 from pvcore._arrays import Floats
 from pvcore._threads import thread_count
-from pvcore.learn.distributions.calibration import MOST_ROWS, ErrorCalibration, LevelCalibration
-from pvcore.learn.distributions.distribution import Distribution, Quantiles
+from pvcore.learn.distributions.calibration import LevelCalibration
+from pvcore.learn.distributions.distribution import Quantiles
 from pvcore.learn.distributions.levels import check_levels
 from pvcore.learn.distributions.scores import coverage
 from pvcore.learn.learners.trees import Growth, Sample, grow
-from pvcore.learn.regressors.base import Regressor, Seed, draw_seed, match_rows
+from pvcore.learn.regressors.base import Regressor, Seed, draw_seed
 from pvcore.learn.settings import check_choice, check_count
+from pvcore.learn.tables.folds import MOST_JUDGED
+from pvcore.learn.tables.rows import DistinctRows
 
 _LOGITS = np.linspace(-4.5, 4.5, 25)
 _LEVELS = expit(_LOGITS)
@@ -39,6 +41,10 @@ class ForestRegressor(Regressor):
         The fewest rows in a leaf.
     max_features
         The inputs tried at each split: a count, a share, "sqrt", "log2", or None for all.
+    random_state
+        A seed, for a repeatable fit.
+    n_jobs
+        The number of threads; None for every core that the process may use.
 
     Attributes
     ----------
@@ -49,8 +55,6 @@ class ForestRegressor(Regressor):
     feature_importances_
         Each input's share of the squared error that the splits removed.
     """
-
-    calibration_: LevelCalibration | ErrorCalibration
 
     def __init__(
         self,
@@ -69,26 +73,44 @@ class ForestRegressor(Regressor):
         self.n_jobs = n_jobs
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Whole-number weights count as repeated rows."""
-        weights = match_rows(X, sample_weight, "sample_weight")
-        inputs, targets = self._training_data(X, y)
-        threads = thread_count(self.n_jobs)
-        sample = Sample.of(inputs, targets, weights, threads)
+        """Fit the forest and its intervals.
+
+        Parameters
+        ----------
+        X
+            Rows × inputs: numbers, text, categories or booleans, with or without gaps.
+        y
+            One finite target a row.
+        sample_weight
+            One weight a row, not negative. A weight of 2 is the same as a repeated row.
+
+        Returns
+        -------
+        The fitted model.
+        """
+        random_splits = check_choice(self.splitter, "splitter", ("best", "random")) == "random"
+        # The best threshold depends only on the order of an input's values.
+        rows = self._training_rows(X, y, sample_weight, rescale=random_splits)
+        threads, sample = thread_count(self.n_jobs), Sample.of_rows(rows)
         trees = check_count(self.n_estimators, "n_estimators")
         grow_trees = partial(
             grow,
             sample,
-            random_splits=check_choice(self.splitter, "splitter", ("best", "random")) == "random",
+            random_splits=random_splits,
             min_leaf=check_count(self.min_samples_leaf, "min_samples_leaf"),
-            inputs_tried=_inputs_tried(self.max_features, self.n_features_in_),
+            inputs_tried=_inputs_tried(self.max_features, rows.X.shape[1]),
             seed=draw_seed(self.random_state),
             threads=threads,
         )
         every_row = np.ones(len(sample.y))
         growth = grow_trees(n_trees=trees, chances=every_row if trees == 1 else None)
         self.trees_ = growth.trees
-        self.feature_importances_ = growth.gains / (growth.gains.sum() or 1)
-        self.oob_prediction_ = held_out = growth.oob_predictions(threads)
+        gains = np.bincount(self._sources(), growth.gains)
+        self.feature_importances_ = gains / (gains.sum() or 1)
+        held_out = growth.oob_predictions(threads)
+        self.oob_prediction_ = np.empty(len(rows))
+        self.oob_prediction_[sample.origins] = held_out
+        self.oob_prediction_ = self.oob_prediction_[rows.position]
 
         # With few trees, or most rows repeated so often that they are in every bag, the errors
         # come from stand-ins: so many that about `trees` of them leave out each distinct row.
@@ -98,40 +120,55 @@ class ForestRegressor(Regressor):
             growth = grow_trees(n_trees=count, chances=every_row * 2 / 3)
             held_out = growth.oob_predictions(threads)
         self.oob_error_ = _weighted_error(sample, held_out)
-        self.calibration_ = self._calibrate(growth.held_out(MOST_ROWS), stand_in, threads)
+        self._calibrate_out_of_bag(rows, growth, stand_in, threads)
+        if (weightless := rows.position < 0).any():
+            self.oob_prediction_[weightless] = self._predict(self._query(X)[weightless])
         return self
 
-    def predict(self, X: ArrayLike) -> Floats:
-        inputs = self._query(X, core_checks_finite=True)
+    def predict_quantiles(self, X: ArrayLike, levels: ArrayLike) -> Floats:
+        """Quantiles straight from the leaves, without the calibration of a distribution.
+
+        Parameters
+        ----------
+        X
+            Rows × inputs, as for `predict`.
+        levels
+            Probabilities, strictly between 0 and 1.
+
+        Returns
+        -------
+        Rows × levels, in the target's unit.
+        """
+        inputs, wanted = self._query(X), check_levels(levels).ravel()
+        return self.trees_.quantiles(inputs, wanted, thread_count(self.n_jobs))
+
+    def _predict(self, inputs: Floats) -> Floats:
         return self.trees_.predict(inputs, thread_count(self.n_jobs))
 
-    def predict_quantiles(self, X: ArrayLike, levels: ArrayLike) -> Floats:
-        """Rows × levels, straight from the leaves: without the calibration of a distribution."""
-        inputs = self._query(X, core_checks_finite=True)
-        return self.trees_.quantiles(
-            inputs, check_levels(levels).ravel(), thread_count(self.n_jobs)
-        )
-
-    def predict_distribution(self, X: ArrayLike) -> Distribution:
-        """The leaves' distribution for each row, calibrated on the rows left out of bags."""
-        inputs, threads = self._query(X, core_checks_finite=True), thread_count(self.n_jobs)
+    def _claim(self, inputs: Floats) -> tuple[Any, ...]:
         if isinstance(self.calibration_, LevelCalibration):
-            claimed = self._blurred(self.trees_.quantiles(inputs, _LEVELS, threads))
-            return self.calibration_.distribution(claimed)
-        prediction = self.trees_.predict(inputs, threads)
-        return self.calibration_.distribution(prediction, prediction, inputs, threads=threads)
+            quantiles = self.trees_.quantiles(inputs, _LEVELS, thread_count(self.n_jobs))
+            return (self._blurred(quantiles),)
+        prediction = self._predict(inputs)
+        return prediction, prediction, inputs
 
-    def _calibrate(
-        self, held_out: Growth, stand_in: bool, threads: int
-    ) -> LevelCalibration | ErrorCalibration:
-        X, y = held_out.sample.X, held_out.sample.y
-        if len(y) >= _ROWS_FOR_QUANTILES and not stand_in:
+    def _calibrate_out_of_bag(
+        self, rows: DistinctRows, growth: Growth, stand_in: bool, threads: int
+    ) -> None:
+        """On rows that are spread evenly through the order of the targets."""
+        left_out = np.flatnonzero(~growth.in_bag.all(axis=0))
+        count = min(len(left_out), MOST_JUDGED)
+        held_out = growth.of_rows(
+            left_out[(2 * np.arange(count) + 1) * len(left_out) // (2 * count or 1)]
+        )
+        sample = held_out.sample
+        if count >= _ROWS_FOR_QUANTILES and not stand_in:
             quantiles = held_out.oob_quantiles(_LEVELS, threads)
             # Small leaves on clean data may all hold the same few targets, and so show no spread.
-            if coverage(y, quantiles[:, 0], quantiles[:, -1]) > 0.9:
-                return LevelCalibration.fit(self._blurred(quantiles), y)
+            if coverage(sample.y, quantiles[:, 0], quantiles[:, -1]) > 0.9:
+                return self._calibrate(rows, sample.origins, self._blurred(quantiles))
         prediction = held_out.oob_predictions(threads)
-        return ErrorCalibration.fit(y - prediction, prediction, X)
+        return self._calibrate(rows, sample.origins, prediction, prediction, sample.X)
 
     def _blurred(self, quantiles: Floats) -> Quantiles:
         """Leaves stop at their last target, but calibration can only stretch a tail that slopes."""
@@ -139,7 +176,7 @@ class ForestRegressor(Regressor):
 
     def _check_state(self) -> None:
         super()._check_state()
-        if self.__sklearn_is_fitted__() and self.trees_.n_inputs != self.n_features_in_:
+        if self.__sklearn_is_fitted__() and self.trees_.n_inputs != len(self._sources()):
             raise ValueError("the trees were grown on another number of inputs")
 
 
@@ -158,9 +195,7 @@ def _inputs_tried(max_features: Any, inputs: int) -> int:
 
 
 def _weighted_error(sample: Sample, predictions: Floats) -> float:
-    distinct = np.empty(len(sample.y) + len(sample.weightless))
-    distinct[sample.position] = predictions
-    errors = sample.y - distinct[: len(sample.y)]
+    errors = sample.y - predictions
     known = ~np.isnan(errors)
     if not known.any():
         return 0.0

@@ -9,13 +9,12 @@ from numpy.typing import ArrayLike
 
 from pvcore._arrays import Floats
 from pvcore._threads import thread_count
-from pvcore.learn.distributions.calibration import MOST_ROWS, ErrorCalibration, LevelCalibration
-from pvcore.learn.distributions.distribution import Distribution, Quantiles
+from pvcore.learn.distributions.distribution import Quantiles
 from pvcore.learn.distributions.levels import check_levels
 from pvcore.learn.learners.training import Trainer
-from pvcore.learn.regressors.base import Regressor, Seed, draw_seed, match_rows
+from pvcore.learn.regressors.base import Regressor, Seed, draw_seed
 from pvcore.learn.settings import check_choice, check_count
-from pvcore.learn.tables.rows import DistinctRows
+from pvcore.learn.tables.folds import MOST_JUDGED, ROWS_TO_SPARE
 
 _ADAM_DECAY = 0.02
 
@@ -25,20 +24,34 @@ class MLPRegressor(Regressor):
 
     Parameters
     ----------
-    hidden_layer_sizes : the number of units in each hidden layer.
-    activation : "tanh", "logistic" or "relu".
-    solver : "lm" (Levenberg–Marquardt, up to 5,000 weights) or "adam" (float32 mini-batches).
-    max_iter : the most epochs.
-    batch_size, learning_rate : for "adam". The rate falls to 0 over `max_iter` epochs.
-    early_stopping : keep the weights that did best on held-out rows, and stop when they stay best.
-    alpha : weight decay. With "auto", "lm" takes it from the data and "adam" uses 0.02.
-    quantiles : for "adam", rising levels to learn together on the pinball loss.
+    hidden_layer_sizes
+        The number of units in each hidden layer.
+    activation
+        "tanh", "logistic" or "relu".
+    solver
+        "lm" (Levenberg–Marquardt, up to 5,000 weights) or "adam" (float32 mini-batches).
+    max_iter
+        The most epochs.
+    batch_size, learning_rate
+        For "adam". The rate falls to 0 over `max_iter` epochs.
+    early_stopping
+        Keep the weights that did best on held-out rows, and stop when they stay best.
+    alpha
+        Weight decay. With "auto", "lm" takes it from the data and "adam" uses 0.02.
+    quantiles
+        For "adam", rising levels to learn together on the pinball loss.
+    random_state
+        A seed, for a repeatable fit.
+    n_jobs
+        The number of threads; None for every core that the process may use.
 
     Attributes
     ----------
-    n_iter_ : the epochs run.
-    loss_curve_, validation_curve_ : the mean loss per epoch on the training and held-out rows,
-        in the target's units (squared, for squared error).
+    n_iter_
+        The epochs run.
+    loss_curve_, validation_curve_
+        The mean loss per epoch on the training and held-out rows, in the target's unit (squared,
+        for squared error).
     """
 
     def __init__(
@@ -69,12 +82,27 @@ class MLPRegressor(Regressor):
         self.n_jobs = n_jobs
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Fit the network and its intervals.
+
+        Parameters
+        ----------
+        X
+            Rows × inputs: numbers, text, categories or booleans, with or without gaps.
+        y
+            One finite target a row.
+        sample_weight
+            One weight a row, not negative. A weight of 2 is the same as a repeated row.
+
+        Returns
+        -------
+        The fitted model.
+        """
         threads, seed = thread_count(self.n_jobs), draw_seed(self.random_state)
-        sample_weight = match_rows(X, sample_weight, "sample_weight")
-        rows = DistinctRows.of(*self._training_data(X, y), sample_weight, threads)
+        rows = self._training_rows(X, y, sample_weight)
         weights = rows.hold_out(self._held_out_count(len(rows)), np.random.default_rng(seed))
         trainer = self.trainer()
-        training = trainer.train(rows, weights, seed, threads, alone=True)
+        alone = self.solver == "lm" or len(rows) < ROWS_TO_SPARE
+        training = trainer.train(rows, weights, seed, threads, alone=alone)
         self.networks_ = training.networks
         self.loss_curve_, self.validation_curve_ = training.losses[0], training.held_out_losses[0]
         self.n_iter_ = len(self.loss_curve_)
@@ -82,36 +110,42 @@ class MLPRegressor(Regressor):
         honest, held_out = training.honest[0], int(np.sum(weights == 0))
         if self._too_few_to_judge(len(rows), held_out):
             honest = trainer.out_of_fold(rows, seed, threads)
+        elif self.solver == "adam" and held_out:
+            honest = trainer.with_companions(rows, honest, seed, threads)
         judged = np.flatnonzero(~np.isnan(honest[:, 0]))
-        honest, inputs, actual = honest[judged], rows.X[judged], rows.y[judged]
-        self.calibration_: ErrorCalibration | LevelCalibration
         if self.quantiles is None:
             # A leave-one-out output leans away from its row's target, so is no fair cue.
-            prediction = self.networks_.predict(inputs, threads)
-            self.calibration_ = ErrorCalibration.fit(actual - honest[:, 0], prediction, inputs)
+            cues = self.networks_.predict(rows.X[judged], threads), rows.X[judged]
+            self._calibrate(rows, judged, honest[judged, 0], *cues)
         else:
-            self.calibration_ = LevelCalibration.fit(Quantiles(self.quantiles, honest), actual)
+            self._calibrate(rows, judged, Quantiles(self.quantiles, honest[judged]))
         return self
 
-    def predict(self, X: ArrayLike) -> Floats:
-        inputs = self._inputs(X)
-        return self.networks_.predict(inputs, self.n_jobs)
-
     def predict_quantiles(self, X: ArrayLike) -> Floats:
-        """Rows × `quantiles`, as the network learnt them: sorted, but not calibrated."""
-        inputs = self._inputs(X)
+        """The quantiles as the network learnt them: sorted, but not calibrated.
+
+        Parameters
+        ----------
+        X
+            Rows × inputs, as for `predict`.
+
+        Returns
+        -------
+        Rows × `quantiles`, in the target's unit.
+        """
+        inputs = self._query(X)
         if not len(self.networks_.levels):
             raise ValueError("this network was not fitted with `quantiles`")
-        return self.networks_.outputs(inputs, self.n_jobs)
+        return self._within_bounds(self.networks_.outputs(self._cast(inputs), self.n_jobs))
 
-    def predict_distribution(self, X: ArrayLike) -> Distribution:
-        """One distribution per row, calibrated on held-out and leave-one-out errors."""
-        inputs = self._inputs(X)
-        outputs = self.networks_.outputs(inputs, self.n_jobs)
-        if isinstance(self.calibration_, LevelCalibration):
-            return self.calibration_.distribution(Quantiles(self.networks_.levels, outputs))
-        threads = thread_count(self.n_jobs)
-        return self.calibration_.distribution(outputs, outputs, inputs, threads=threads)
+    def _predict(self, inputs: Floats) -> Floats:
+        return self.networks_.predict(self._cast(inputs), self.n_jobs)
+
+    def _claim(self, inputs: Floats) -> tuple[Any, ...]:
+        outputs = self.networks_.outputs(self._cast(inputs), self.n_jobs)
+        if len(self.networks_.levels):
+            return (Quantiles(self.networks_.levels, outputs),)
+        return outputs, outputs, inputs
 
     def trainer(self) -> Trainer:
         """These settings, checked. It is how an ensemble trains all of its networks at once."""
@@ -142,7 +176,7 @@ class MLPRegressor(Regressor):
     def _held_out_count(self, rows: int) -> int:
         if self.solver == "lm" and (not self.early_stopping or rows < 50):
             return 0
-        return min(rows * 3 // 20, MOST_ROWS // 2)
+        return min(rows * 3 // 20, MOST_JUDGED * 3 // 4)
 
     def _too_few_to_judge(self, rows: int, held_out: int) -> bool:
         if self.solver == "adam":
@@ -150,6 +184,5 @@ class MLPRegressor(Regressor):
         # Leaving a row out is far from linear for a network that can nearly learn them by heart.
         return held_out == 0 and 1 < rows < 2 * self.networks_.weights.size
 
-    def _inputs(self, X: ArrayLike) -> Floats:
-        inputs = self._query(X, core_checks_finite=True)
+    def _cast(self, inputs: Floats) -> Floats:
         return inputs if self.solver == "adam" else inputs.astype(np.float64, copy=False)

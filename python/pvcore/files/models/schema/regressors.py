@@ -6,6 +6,13 @@ _EVERY_REGRESSOR = [
     Field("feature_names_in", "array", "The inputs' names, if they had any", ABSENT),
     Field("n_features_in", "integer", "The number of inputs"),
     Field("calibration", "ErrorCalibration | LevelCalibration", "From held-out errors"),
+    Field("encoding", "Encoding | none", "From a table to numbers; none takes it as it is", None),
+    Field("bounds", "Bounds | none", "The target's floor and ceiling, if it has any", None),
+]
+_KERNEL = [
+    Field("blocks", "array", "The training rows, in blocks of neighbours"),
+    Field("boxes", "array", "The bounds of each block"),
+    Field("scaling", "array", "Of the inputs, of any weights' own input, and of the target"),
 ]
 
 RECORDS = [
@@ -16,9 +23,7 @@ RECORDS = [
         fitted=[
             *_EVERY_REGRESSOR,
             Field("spread", "array", "Of each input, as a share of its range"),
-            Field("blocks", "array", "The training rows, in blocks of neighbours"),
-            Field("boxes", "array", "The bounds of each block"),
-            Field("scaling", "array", "Of the inputs and the target"),
+            *_KERNEL,
         ],
     ),
     Record(
@@ -89,8 +94,60 @@ RECORDS = [
     Record(
         "Committee",
         "learn.ensembles.committee.Committee",
-        parameters("network", "members", "random_state", "n_jobs"),
+        [
+            *parameters("network", "members", "random_state", "n_jobs"),
+            *parameters("tolerance", default=1e-6),
+        ],
         fitted=[Field("networks", "Networks", "The members")],
+    ),
+    Record(
+        "TreeMean",
+        "learn.ensembles.members.TreeMean",
+        [Field("trees", "Trees", "Whose mean is the prediction"), *parameters("n_jobs")],
+    ),
+    Record(
+        "KernelMean",
+        "learn.ensembles.members.KernelMean",
+        [*_KERNEL, *parameters("n_jobs")],
+    ),
+    Record(
+        "Encoding",
+        "learn.tables.encoding.Encoding",
+        [
+            Field("forms", "list of any", "One for each input"),
+            Field("labels", "list of text | none", "Of the columns of a DataFrame"),
+        ],
+    ),
+    Record(
+        "Numbers",
+        "learn.tables.numbers.Numbers",
+        [
+            Field("fences", "array", "A value below the first or above the second is wild"),
+            Field("edges", "array", "The least and the greatest value in training that was not"),
+            Field("wild_is_missing", "flag", "Or else a wild value becomes the nearer edge"),
+            Field("fill", "number", "Stands in for a missing value"),
+            Field("flagged", "flag", "Whether a further column is 1 where a value is missing"),
+            Field("knots", "array", "Of a broken line that values then go along; may be empty"),
+            Field("scores", "array", "That line's heights"),
+        ],
+    ),
+    Record(
+        "Categories",
+        "learn.tables.categories.Categories",
+        [
+            Field("levels", "list of text", "Those seen in training; the empty one is a gap"),
+            Field("values", "array", "A row of numbers for each level, and one for any other"),
+        ],
+    ),
+    Record(
+        "Bounds",
+        "learn.distributions.bounds.Bounds",
+        [
+            Field("limits", "array", "The floor and the ceiling; either may be infinite"),
+            Field("margins", "array", "Into which values beyond each limit are drawn"),
+            Field("chances", "array", "Predictions, then each limit's probability at them"),
+            Field("shifts", "array", "Predictions, then the mean error between the limits"),
+        ],
     ),
     Record(
         "LinearBlend",
