@@ -1,4 +1,4 @@
-"""Three plants with measured or satellite weather are fitted up to their test day, and audited after.
+"""Three plants with measured or satellite weather are fitted to their test day, and audited after.
 A loss is put into each window of 30 and of 61 days in turn, and counts as found if 75-125 % of its
 energy is put down to the right cause. The cap is a third of the peak. Single days are cut on every
 fifth day. Hong Kong's irradiance sensor wanders by more than 8 %. The inverters are simulated with

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pvcore import pv
+from pvcore import pv, report
 from tests.pv.evaluation.inverters import inverters, with_three_faults
 
 SOUTH = (30, 180)
@@ -84,6 +84,21 @@ def test_gaps_codes_and_a_frozen_counter_are_no_loss(alike):
         (alike - powers.fillna(0))["inv1"].sum(), 0.05
     )
     pd.testing.assert_frame_equal(powers, before)
+
+
+def test_a_loss_that_all_share_is_said_to_be_unseen(alike):
+    powers = alike.copy()
+    powers.loc["2023-04-01":"2023-04-03"] = 0
+    assert "3 days (2023-04-01 to 2023-04-03)" in report.devices_report(powers)
+
+
+def test_real_neighbours_that_face_different_ways(data):
+    files = sorted((data / "gefcom2014").glob("zone*.csv"))
+    powers = {x.stem: pd.read_csv(x, index_col=0, parse_dates=True)["power"] for x in files}
+    powers = pd.DataFrame(powers).tz_convert("Australia/Brisbane")
+    assert flagged(powers, 1) == {}
+    powers.loc["2013-01":"2013-02", "zone1"] *= 0.6
+    assert flagged(powers, 1) == {"zone1": "drop"}
 
 
 def test_any_form_of_the_table_gives_the_same_answer():

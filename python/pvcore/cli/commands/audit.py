@@ -112,7 +112,7 @@ def _compared(
         zone = zone or (site.tz if site and site.tz_given else None)
     if not paths:
         raise ValueError("give the files that hold each device's production")
-    settings = asdict(production) | weather.spelling() | {"sheet": weather.sheet}
+    settings: dict[str, Any] = asdict(production) | weather.spelling() | {"sheet": weather.sheet}
     powers = pv.read(paths, settings.pop("production_tz") or zone, devices=True, **settings)
     note(powers.attrs["reading"])
     return DeviceAudit.of(

@@ -38,13 +38,14 @@ class Devices:
         tops = np.empty(len(power))
         for at, (name, column) in enumerate(table.items()):
             power[at], tops[at] = _cleaned(floats(column, f"the device {name!r}"), step)
-        local = index.tz_localize(None).normalize()
-        day = (local - local[0]).days.to_numpy()
-        hour = (index if index.tz is None else index.tz_convert("UTC")).hour.to_numpy()
         lit = (power > 0).any(axis=0)  # the night says nothing, and is half of the work
         if not lit.any():
             raise ValueError("no two devices have output at the same time: powers is never above 0")
-        calendar = Calendar(day[lit], hour[lit] * (step < 12 * HOUR), step / HOUR, day[-1] + 1)
+        index = index[lit]
+        local = index.tz_localize(None).normalize()
+        day = (local - local[0]).days.to_numpy()
+        hour = (index if index.tz is None else index.tz_convert("UTC")).hour.to_numpy()
+        calendar = Calendar(day, hour * (step < 12 * HOUR), step / HOUR, day[-1] + 1)
         dates = pd.date_range(local[0], local[-1], name="day").tz_localize(
             index.tz, ambiguous=np.ones(day[-1] + 1, bool), nonexistent="shift_forward"
         )

@@ -213,6 +213,7 @@ def _table(
     judged = books["days"] - books["days_unjudged"]
     least = (0.5 / judged).clip(*WORTH_A_VISIT) * (books["expected"] - books["unjudged"])
     flagged = books["lost"] - np.minimum(books["dip"], chance + least) > least
+    flagged &= judged > 0
     columns = {
         "ratio": ratios,
         "lost": books["lost"],

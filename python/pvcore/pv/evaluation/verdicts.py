@@ -10,6 +10,7 @@ from pvcore._words import counted
 from pvcore.pv.evaluation.amounts import Scale
 from pvcore.pv.evaluation.books import balance, losses
 from pvcore.pv.evaluation.devices import DeviceAudit
+from pvcore.pv.quality.findings import dates
 
 CAUSE_NAMES = {
     "outage": "outage",
@@ -135,7 +136,12 @@ def device_doubts(audit: DeviceAudit) -> list[str]:
     """What the comparison had to assume."""
     table = audit.ranked()
     low = table[~table["flagged"] & (table["ratio"] < 1 - 2 * NOTABLE)]
-    doubts = []
+    doubts, seen = [], audit.days["actual"].notna().groupby(level="day").any()
+    if not seen.all():
+        doubts.append(
+            f"On {counted((~seen).sum(), 'day')} ({dates(seen.index[~seen])}) too few devices have "
+            "output to compare. Only an audit against the weather can say what that cost."
+        )
     if not audit.sizes_known and (len(low) or (table["cause"] == "weak").any()):
         small = f" Low, but taken to be smaller or to face another way: {_names(low.index)}."
         doubts.append(
