@@ -80,48 +80,28 @@ _RATING = re.compile(r"(\d[.,]\d+ ?|[ (\[]\d+|[(\[]\d+ )$")  # before the kW of 
 _CAMEL = re.compile(r"(?<=[a-z]{2})(?=[A-Z])(?!(?<=k)W)|(?<=[a-z])(?=kW)")
 _CURRENCY = r"(?:[€$£¥]|r\$|eur\w*|usd|gbp|chf|aud|pln|zł|[sdn]e?k+|cny|inr|ct?|cents?|p)"
 
-_NAMED = [
-    (re.compile(pattern, re.I), Unit(*terms))
-    for pattern, *terms in [
-        (r"(\W{1,3}|o|â°|deg\w*[ _.]?)?c|(deg\w* )?celsius", "°C", Quantity.TEMPERATURE),
-        (
-            r"(\W{1,3}|o|â°|deg\w*[ _.]?)?f|(deg\w* )?fahrenheit",
-            *("°F", Quantity.TEMPERATURE, 5 / 9, -160 / 9),
-        ),
-        (r"°?k|kelvin", "K", Quantity.TEMPERATURE, 1, -273.15),
-        (r"m[ _/]?s(ec)?([ ^*-]*1)?|mps|met\w+/second", "m/s", Quantity.SPEED),
-        (r"km[ _/]?(hr?|u)([ ^*-]*1)?|kph", "km/h", Quantity.SPEED, 1 / 3.6),
-        (r"mp/?h|mi/h", "mph", Quantity.SPEED, 0.44704),
-        (r"kn|kts?|knots?", "knots", Quantity.SPEED, 1852 / 3600),
-        (r"%|pct|percent", "%", Quantity.PERCENT),
-        (r"s|secs?|seconds?", "s", Quantity.DURATION),
-        (r"mins?|minutes?", "min", Quantity.DURATION, 60),
-        (r"h|hrs?|hours?", "h", Quantity.DURATION, 3600),
-        (r"ly|langleys?", "langleys", Quantity.IRRADIATION, 11.622),
-    ]
-]
+_DEGREES = r"(\W{1,3}|o|â°|deg\w*[ _.]?)?"  # the sign, also as another code page garbles it
+_NAMED = {
+    rf"{_DEGREES}(c|celsius)": Unit("°C", Quantity.TEMPERATURE),
+    rf"{_DEGREES}(f|fahrenheit)": Unit("°F", Quantity.TEMPERATURE, 5 / 9, -160 / 9),
+    r"°?k|kelvin": Unit("K", Quantity.TEMPERATURE, 1, -273.15),
+    r"m[ _/]?s(ec)?([ ^*-]*1)?|mps|met\w+/second": Unit("m/s", Quantity.SPEED),
+    r"km[ _/]?(hr?|u)([ ^*-]*1)?|kph": Unit("km/h", Quantity.SPEED, 1 / 3.6),
+    r"mp/?h|mi/h": Unit("mph", Quantity.SPEED, 0.44704),
+    r"kn|kts?|knots?": Unit("knots", Quantity.SPEED, 1852 / 3600),
+    r"%|pct|percent": Unit("%", Quantity.PERCENT),
+    r"s|secs?|seconds?": Unit("s", Quantity.DURATION),
+    r"mins?|minutes?": Unit("min", Quantity.DURATION, 60),
+    r"h|hrs?|hours?": Unit("h", Quantity.DURATION, 3600),
+    r"ly|langleys?": Unit("langleys", Quantity.IRRADIATION, 11.622),
+}
 _ELECTRICAL = re.compile(r"[mk]?(v|a|ah|var?h?|ω|ohms?)(ac|dc)?|volts?|amp(s|eres?)?|hz", re.I)
 _OTHER = re.compile(
     rf"[hk]?pa|mb(ar)?|(in|mm) ?hg|[cmk]?m|in|ft|k?g|t|lbs?|k?lu?x|°|deg(rees?)?|oktas?|{_CURRENCY}"
     r"|[kmg]?wh?[ _]?(/|per)[ _]?[km]?wp?|(k?g|mm|[µu]mol)/\S+",
     re.I,
 )
-_SHORT_WORDS = {
-    "in",
-    "min",
-    "ms",
-    "ma",
-    "va",
-    "var",
-    "ft",
-    "ct",
-    "ah",
-    "pa",
-    "of",
-    "oc",
-    "hr",
-    "ly",
-}
+_SHORT_WORDS = re.compile(r"(?i)[^\W\d]|in|min|ms|ma|var?|ft|ct|ah|pa|of|oc|hr|ly")
 
 
 @functools.lru_cache(maxsize=4096)
@@ -142,7 +122,7 @@ def parse_unit(text: str) -> Unit | None:
     if found := re.fullmatch(rf"{_CURRENCY}[ _]?(?:/|per)[ _]?([kmg]?wh)", text, re.I):
         energy = parse_unit(found[1])
         return Unit(text, Quantity.PRICE, 1 / energy.size) if energy else None
-    if named := next((unit for pattern, unit in _NAMED if pattern.fullmatch(text)), None):
+    if named := next((_NAMED[x] for x in _NAMED if re.fullmatch(x, text, re.I)), None):
         return named
     if _ELECTRICAL.fullmatch(text):
         return Unit(text, Quantity.ELECTRICAL)
@@ -168,10 +148,9 @@ def split_unit(heading: str, expected: Quantity | None = None) -> tuple[str, Uni
     for cut in re.finditer(r"[ _,/]+", spaced):
         ending = spaced[cut.end() :]
         unit = None if ending[:1].isdigit() and "." not in ending else parse_unit(ending)
-        vague = (len(ending) == 1 and ending.isalpha()) or ending.lower() in _SHORT_WORDS
         if not unit or ending[0] in "([" or _RATING.search(spaced[: cut.end()]):
             continue
-        if not vague or unit.quantity in (expected, Quantity.POWER):
+        if not _SHORT_WORDS.fullmatch(ending) or unit.quantity in (expected, Quantity.POWER):
             return _without(spaced, (cut.start(), len(spaced))), unit
     watts = [x for x in _WATTS_IN_TEXT.finditer(spaced) if not _RATING.search(spaced[: x.start()])]
     if watts:

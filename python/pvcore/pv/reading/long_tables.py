@@ -153,7 +153,7 @@ def _is_key(whole: DatedTable, heading: Heading) -> bool:
 
 def _repeat(stamps: pd.DatetimeIndex) -> bool:
     times = ticks(stamps)
-    new = 1 + np.count_nonzero(times[1:] > np.maximum.accumulate(times)[:-1])  # at least so many
+    new = 1 + int((times[1:] > np.maximum.accumulate(times)[:-1]).sum())  # at least so many
     return new < 0.9 * len(times) and stamps.nunique() < 0.9 * len(times)
 
 

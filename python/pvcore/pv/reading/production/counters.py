@@ -17,6 +17,7 @@ SHAPELESS = _HOUR  # over a longer gap, a counter tells the energy but not the p
 NIGHT = 4 * _HOUR  # a longer gap may hide a night
 _GLITCH = 3 * _HOUR  # a reading that is back sooner was never reset
 _JITTER = 0.01  # of the fastest rise
+_SMALL_TOTAL = 200  # times the fastest rise: more than a day of five-minute rows
 _CATCH_UP = 1.5  # times the fastest rise
 
 
@@ -187,11 +188,12 @@ class _Counter:
             return fall, bottom
         if values[back - 1] > 0 or back + 1 == len(values):
             return fall, back
-        # The reading after zeros may be a mean of these and the true ones. It then lags behind.
-        steps = self._steps[fall - 1 : back].sum()
-        rise, rate = values[back + 1] - values[back], (values[back] - values[fall - 1]) / steps
-        lags = rise > (2 * rate if self._was_running(fall) else self.pace[0]) * self._steps[back]
-        return fall, back + int(lags)
+        # A reading beside zeros may be a mean of these and the true ones. In a large total that
+        # shows as a fall or a leap, but early in a day's count it need not.
+        fastest = self.pace[0]
+        if self._was_running(fall) and values[fall - 1] < _SMALL_TOTAL * fastest:
+            return max(fall - int(values[fall] <= 0), 1), back + 1
+        return fall, back + int(values[back + 1] - values[back] > fastest * self._steps[back])
 
     def _round_leap(self, leap: int) -> tuple[int, int]:
         """The rows to drop, from and to: those of a spike, or of a freeze before a catch-up."""
