@@ -145,6 +145,16 @@ def test_nothing_is_sent_unless_it_is_asked_for(cli, open_meteo):
     assert len(table(cli("predict", "m.pvcore", *FETCH, "--days", 1))) in (23, 24, 25)
 
 
+def test_a_remembered_unit_is_for_files_of_the_same_layout(cli):
+    kilowatts = production("2025-06-01", "2025-06-11")
+    (1e3 * kilowatts).to_csv("logger.csv")
+    kilowatts.rename("Power (kW)").to_csv("portal.csv")
+    assert cli("fit", "logger.csv", "--unit", "W", *PLACE, *FETCH, "-o", "m.pvcore").status == 0
+    for name in ("logger.csv", "portal.csv"):
+        days = table(cli("audit", "m.pvcore", name))
+        assert days["actual_kwh"].sum() == pytest.approx(kilowatts.sum(), rel=0.01)
+
+
 def test_steps_units_and_quantiles(cli):
     hours = table(cli("predict", *ROOF, *FETCH))
     fine = table(

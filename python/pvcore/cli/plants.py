@@ -1,5 +1,6 @@
 """What the commands on a plant share: its site, its files and its saved model."""
 
+import contextlib
 import math
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
@@ -162,11 +163,15 @@ class Reader:
         zone, label = options.weather_tz, options.weather_label
         return cls(site, options, options.columns(), zone, label, service=options.service)
 
-    def remembered(self, production: ProductionOptions) -> "ReadingOptions":
+    def remembered(
+        self, production: ProductionOptions, power: "pd.Series | None"
+    ) -> "ReadingOptions":
         """What a model keeps, so that later files are read as its own were."""
         from pvcore.pv.model.reading_options import ReadingOptions
 
         given = {name: x for name, x in asdict(production).items() if x is not None}
+        if given and power is not None:
+            given["headings"] = power.attrs["headings"]
         units, location = self.options.units, self.options.location
         return ReadingOptions(self.inputs or {}, self.zone, self.label, given, units, location)
 
@@ -262,11 +267,20 @@ class Reader:
     def production(
         self, paths: list[Path], options: ProductionOptions, inputs: dict[str, str] | None
     ) -> "pd.DataFrame":
-        settings = asdict(options)
+        """With the options of a model's fit, if the files are laid out as those were."""
         if self.earlier and options.column in (None, self.earlier.get("column")):
-            settings |= {
-                name: self.earlier.get(name) for name in settings if settings[name] is None
+            kept = {
+                name: self.earlier.get(name) for name, x in asdict(options).items() if x is None
             }
+            with contextlib.suppress(ValueError):
+                quiet = replace(self, earlier=None, notes=lambda _: None)
+                frame = quiet.production(paths, replace(options, **kept), inputs)
+                if "column" in self.earlier or frame.attrs["headings"] == self.earlier.get(
+                    "headings"
+                ):
+                    self.notes(frame.attrs["reading"])
+                    return frame
+        settings = asdict(options)
         zone = settings.pop("production_tz")
         frame = self._read(paths, zone, inputs=inputs, **settings)
         if "power" not in frame:

@@ -42,7 +42,7 @@ def fit(
     history = reader.history(paths, production)
     with progress_bar("Fitting") as progress:
         model = pv.PlantModel(reader.site).fit(*history, progress=progress)
-    vars(model)["reading_"] = reader.remembered(production)
+    vars(model)["reading_"] = reader.remembered(production, history[1])
     pvcore.save(model, output)
     for finding in model.findings_:
         note(finding.message)

@@ -78,12 +78,14 @@ def fit_plant(entry: Entry, threads: int, *, folder: Path) -> Fitted:
     notes: list[str] = []
     reader = _for_worker(Reader.of(entry.site, entry.weather), entry, notes.append)
     if paths:
-        model = pv.PlantModel(entry.site, n_jobs=threads)
-        model.fit(*reader.history(paths, entry.production))
+        weather, power = reader.history(paths, entry.production)
+        model = pv.PlantModel(entry.site, n_jobs=threads).fit(weather, power)
     else:
-        model = pv.PlantModel.from_nameplate(entry.site)
+        model, power = pv.PlantModel.from_nameplate(entry.site), None
         model.service_ = entry.weather.service
-    vars(model).update(n_jobs=None, reading_=reader.remembered(entry.production), source_=source)
+    vars(model).update(
+        n_jobs=None, reading_=reader.remembered(entry.production, power), source_=source
+    )
     pvcore.save(model, entry.model_file(folder))
     status = "fitted" if model.learners_ else "nameplate"
     return Fitted(status, model.physics_.size, notes + [x.message for x in model.findings_])

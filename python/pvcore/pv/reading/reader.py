@@ -113,6 +113,7 @@ def read(
     _require_inputs(frame, contents, options)
     frame = frame.rename_axis("time")
     frame.attrs["label_stated"] = any(table.label is not None for table, _ in found)
+    frame.attrs["headings"] = sorted({name for each, _ in found for name in each.table.names})
     if places := [table.service.location for table, _ in found if table.service.location]:
         frame.attrs["location"] = places[0]
     phrases = [summary(table, content) for table, content in found] + sums
