@@ -157,6 +157,8 @@ def power_day_late(case, truth, rng):
 
 def flipped_longitude(case, truth, rng):
     site = case.site
+    if abs(site.longitude) < 15:
+        return case  # the very same data come of end labels on both tables, which are put right
     return replace(case, site=pv.Site(site.latitude, -site.longitude, site.tz))
 
 

@@ -94,9 +94,27 @@ def test_a_flipped_longitude_is_an_error_that_names_the_shift():
         prepare_history(Site(SITE.latitude, -SITE.longitude), WEATHER, POWER)
 
 
+@pytest.mark.parametrize("months", [slice("2013-05", "2013-07"), slice("2013-11", "2013-12")])
+def test_a_flipped_latitude_is_an_error(months):
+    with pytest.raises(ValueError, match=r"as long as they are at latitude 39\.7"):
+        prepare_history(Site(-SITE.latitude, SITE.longitude), WEATHER[months], POWER[months])
+
+
+def test_weather_of_another_year_is_pointed_out():
+    other = pv.demo_plant()[1].loc["2012"].shift(freq=366 * 24 * HOUR)
+    assert "unrelated" in [x.kind for x in prepare_history(SITE, other, POWER).findings]
+
+
+@pytest.mark.parametrize("hours", [0, 3, -6])
+def test_rows_of_three_hours(hours):
+    power = POWER.tz_convert("UTC").resample("3h").mean()
+    history = prepare_history(SITE, WEATHER, power.shift(freq=hours * HOUR))
+    assert restored(history.measured, power) > 0.99
+
+
 def test_a_shift_that_the_rows_are_too_coarse_to_measure_is_an_error():
-    power = POWER.resample("3h").mean().shift(freq=6 * HOUR)
-    with pytest.raises(ValueError, match=r"Power has .* at night.* (5|6)[.\d]* hours behind"):
+    power = POWER.tz_convert("UTC").resample("5h").mean().shift(freq=10 * HOUR)
+    with pytest.raises(ValueError, match=r"Power has .* at night.* hours (behind|ahead)"):
         prepare_history(SITE, WEATHER, power)
 
 

@@ -62,6 +62,11 @@ def test_a_jump_of_a_thousand_is_a_unit(watts_first, step):
         prepare_history(SITE, WEATHER, power.resample(step).mean())
 
 
+def test_a_lasting_fall_too_deep_to_follow():
+    with pytest.raises(ValueError, match=r"about \d\d times smaller"):
+        prepare_history(SITE, WEATHER, POWER.where(POWER.index < "2013-05-13", POWER / 60))
+
+
 def test_a_standby_reading_is_no_unit():
     power = POWER.mask(POWER.index >= "2013-05-13", 0.002)
     assert "outage" in [x.kind for x in prepare_history(SITE, WEATHER, power).findings]

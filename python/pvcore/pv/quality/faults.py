@@ -7,8 +7,9 @@ from scipy import ndimage
 from pvcore.pv.quality.clocks.offsets import lateness
 from pvcore.pv.quality.findings import DataError, Finding, describe, report, runs, within
 from pvcore.pv.quality.values import peak_of
+from pvcore.pv.site import Site
 from pvcore.pv.solar.snow import snow_may_lie
-from pvcore.pv.solar.sun import Sun
+from pvcore.pv.solar.sun import Sun, sun_over
 from pvcore.pv.stamps import DAY, HOUR
 
 GLOW = 100  # W/m² that a faulty sensor may show at night
@@ -38,6 +39,34 @@ def require_daytime(what: str, values: np.ndarray, floor: float, sun: Sun) -> No
             "sun: check the stamps' zone and label, and the site's coordinates."
         )
         raise DataError(describe("clock", message, sun.starts))
+
+
+def require_latitude(values: np.ndarray, is_light: bool, sun: Sun) -> None:
+    """Raise if the days are as long as those of the other hemisphere, and not of the site's.
+
+    Shade can make a plant's day short, but not a day of irradiance, and nothing makes one long.
+    """
+    peak, known = peak_of(values), np.isfinite(values)
+    on, off = values > 0.04 * peak, is_light & (values <= 0.002 * peak)
+
+    def misfit(sun: Sun) -> float:
+        """Hours a day, in the better half of the day: a shifted clock spoils only one."""
+        wrong = (on & sun.night) | (off & (sun.clear > BRIGHT))
+        return (
+            24
+            * min(wrong[known & (side * sun.hour_angle > 0)].sum() for side in (-1, 1))
+            / known.sum()
+        )
+
+    if sun.step > HOUR or known.sum() < 3 * DAY / sun.step or (ours := misfit(sun)) < 0.3:
+        return
+    mirrored = sun_over(Site(-sun.site.latitude, sun.site.longitude), sun.starts, sun.step)
+    if misfit(mirrored) < ours / 10:
+        message = (
+            f"The days are as long as they are at latitude {-sun.site.latitude:g}: check the sign "
+            "(north is positive), and that day and month are not swapped."
+        )
+        raise DataError(describe("location", message, sun.starts))
 
 
 def night_output(

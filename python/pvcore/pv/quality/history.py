@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pvcore.pv.quality import faults, intake, leaks, units, values
-from pvcore.pv.quality.clocks.lags import lag_of
+from pvcore.pv.quality.clocks.lags import brightness, lag_of
 from pvcore.pv.quality.clocks.offsets import ClockOffsets
 from pvcore.pv.quality.clocks.verdicts import SAMPLED, history_clocks
 from pvcore.pv.quality.coverage import COVERAGE, SPARSE_COVERAGE, means_over, require_one_device
@@ -90,10 +90,15 @@ def prepare_history(
         columns = _without_leaks(site, columns, output, found)  # a change of clock can hide one
 
     weather, measured, sun, sparse = _on_one_grid(site, columns, output)
+    faults.require_latitude(measured.to_numpy(), False, sun)
     for name in light_columns(list(columns))[:1]:
+        faults.require_latitude(weather[name].to_numpy(), name == "ghi", sun)
         faults.require_daytime("Weather", weather[name].to_numpy(), faults.GLOW, sun)
+    if bright := brightness(list(columns)):
         rest = 0 if abs(weather_clock.rest or 0) > SAMPLED else power_clock.rest or 0
-        if lag := lag_of(measured, weather[name].to_numpy(), sun.step, rest, found):
+        if lag := lag_of(
+            measured, bright[1] * weather[bright[0]].to_numpy(), sun.step, rest, found
+        ):
             output = ClockOffsets.steady(lag).undo(output)
             weather, measured, sun, sparse = _on_one_grid(site, columns, output)
     found += sparse

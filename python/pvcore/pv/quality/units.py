@@ -28,6 +28,7 @@ DEAD_DAY = 0.004
 HIGH_SUN, LOW_SUN = 300, 30  # W/m² above the atmosphere, as a day's mean
 WARMEST_DAY = (20, 1 / 16)  # °C, and more for each of those W/m²; the plants stayed 8 °C below
 UNIT_JUMP = 400  # times; a thousand, less what the seasons may do
+LASTING_JUMP = 20  # times, at the end of a history; a smaller one is followed as a loss of capacity
 _SHARES = re.compile("cloud|humid|prob", re.IGNORECASE)  # written as 0 to 1, or 0 to 100
 
 
@@ -153,21 +154,26 @@ def require_one_power_unit(
         return
     yields = output[days] / seen[days]
     usual = ndimage.median_filter(yields, 3).max()
-    for first, stop in zip(*runs(yields < 2 * usual / UNIT_JUMP), strict=True):
-        low, rest = days[first:stop], yields[yields > usual / 10]
+    for first, stop in zip(*runs(yields < usual / LASTING_JUMP), strict=True):
+        low, rest = days[first:stop], yields[yields >= usual / LASTING_JUMP]
         rows = known & sun.repeat_days(np.isin(np.arange(len(output)), low))
-        if stop - first < 3 or np.median(rest) < UNIT_JUMP * np.median(yields[first:stop]):
+        factor, lasting = np.median(rest) / np.median(yields[first:stop]), stop == len(days)
+        if stop - first < 3 or factor < (
+            LASTING_JUMP if lasting and stop - first >= 7 else UNIT_JUMP
+        ):
             continue
         frost = air is not None and snow_may_lie(air.to_numpy(), sun.step)[rows].mean() > 0.5
         steady = np.quantile(yields[first:stop], 0.75) < 3 * np.quantile(yields[first:stop], 0.25)
-        if frost and not (steady and stop - first >= (3 if sun.step < DAY else 21)):
+        if frost and not (
+            steady and factor > UNIT_JUMP and stop - first >= (3 if sun.step < DAY else 21)
+        ):
             continue
         varied = len(np.unique(values[rows])) >= 3 and np.ptp(light[rows]) > 0
         working = varied and awake[low].sum() > 0.8 * bright[low].sum()
         if working and np.corrcoef(values[rows], light[rows])[0, 1] > 0.4:
-            thousands = np.log10(np.median(rest) / np.median(yields[first:stop])) / 3
+            times = 1000 ** round(np.log10(factor) / 3) if factor > UNIT_JUMP else round(factor)
             message = (
-                f"Power is about {number(1000 ** round(thousands))} times smaller for part of the "
+                f"Power is about {number(times)} times smaller for part of the "
                 "time ({dates}), as when W turn to kW: give all of it in kW."
             )
             raise DataError(describe("units", message, power.index[rows]))

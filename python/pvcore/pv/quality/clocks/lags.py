@@ -1,16 +1,26 @@
 """What the sun cannot show, but clouds can: a lag of whole days, or of one short step."""
 
+from collections.abc import Collection
+
 import numpy as np
 import pandas as pd
 
 from pvcore.pv.quality.clocks.offsets import lateness
 from pvcore.pv.quality.findings import DataError, Finding, describe, report
 from pvcore.pv.resampling.grids import ratio
+from pvcore.pv.solar.sky import light_columns
 from pvcore.pv.stamps import DAY, HOUR
 
 # The least `agreement` that shows a lag. Of short steps, only measured weather agrees so well.
 DAYS_AGREE, STEPS_AGREE = 0.15, 0.45
 MOST_DAYS = 7  # of lag that are looked for
+
+
+def brightness(names: Collection[str]) -> tuple[str, int] | None:
+    """The column that tells bright days from dull ones, and -1 if it does so by being low."""
+    if light := light_columns(names):
+        return light[0], 1
+    return next(((name, -1) for name in names if "cloud" in name.lower()), None)
 
 
 def agreement(power: np.ndarray, light: np.ndarray, lag: int) -> float:
@@ -38,6 +48,12 @@ def lag_of(
         if not lag and (days := _clear_lag(*daily, STEPS_AGREE, MOST_DAYS)):
             message = f"Power runs {lateness(24 * days)} the weather: check the dates of both."
             raise DataError(describe("clock", message, power.index))
+        if not lag and len(daily[0]) >= 30 and agreement(*daily, 0) < DAYS_AGREE:
+            message = (
+                "Output does not follow the weather's bright and dull days, so forecasts will be "
+                "little better than the season's mean: check the weather's place and year."
+            )
+            found += report("unrelated", message, power.index)
     if not lag and HOUR / 6 <= step <= HOUR:
         lag = _clear_lag(values, sky, STEPS_AGREE, 1)
         lag *= abs(rest - lag * (step / HOUR)) < abs(rest)  # or else it is the weather that is off
@@ -61,6 +77,6 @@ def _clear_lag(power: np.ndarray, light: np.ndarray, least: float, most: int) ->
     if len(power) < 20 * most**0.5:
         return 0
     scores = np.nan_to_num([agreement(power, light, lag) for lag in range(-most, most + 1)])
-    chance = 4 / np.sqrt(np.count_nonzero(power * light > 0) + 1)
+    chance = 4 / np.sqrt(np.count_nonzero(np.abs(power * light) > 0) + 1)
     clear = scores.max() > max(min(chance, 0.8), least) and scores[most] < scores.max() / 3
     return int(scores.argmax()) - most if clear else 0

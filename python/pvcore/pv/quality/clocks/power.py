@@ -11,6 +11,7 @@ from scipy import ndimage
 
 from pvcore.pv.quality.clocks.lags import agreement
 from pvcore.pv.quality.clocks.offsets import GROSS_SHIFT, NO_DAYS, ClockOffsets, Days, nearest_zone
+from pvcore.pv.quality.clocks.weather import lit_days
 from pvcore.pv.quality.findings import runs, within
 from pvcore.pv.quality.values import peak_of
 from pvcore.pv.resampling.grids import Readings, Spans, grid_over, regrid
@@ -37,6 +38,8 @@ def power_clock(
     site: Site, power: Readings, weather: dict[str, Readings], sampled: bool
 ) -> ClockOffsets:
     """The offsets of power's stamps. `weather` is on true time, or if `sampled`, near it."""
+    if (step := np.median(power.spans.hours)) > 1.5:  # too coarse to show when output starts
+        return _coarse_clock(site, power, step)
     days, asleep = _productive_days(site, power)
     clock = ClockOffsets.of_days(days)
     late = clock.rest or 0.0
@@ -55,6 +58,15 @@ def power_clock(
         if not trial[clock.period(grid.middles) == each].favours(int(hours[each]), dark, sampled):
             hours[each] = 0
     return replace(clock, hours=hours, rest=clock.rest if hours.any() else late)
+
+
+def _coarse_clock(site: Site, power: Readings, step: float) -> ClockOffsets:
+    """For rows of `step` hours, which show only a shift of about a row or more."""
+    late = ClockOffsets.of_days(lit_days(site, power)).rest
+    if late is None or abs(late) < max(GROSS_SHIFT, 0.7 * step):
+        return ClockOffsets.steady()
+    rows = step * round(late / step)
+    return ClockOffsets.steady(rows if abs(late - rows) < 1 else round(late), 0.0)
 
 
 @dataclass(frozen=True)
@@ -78,7 +90,7 @@ class _Trial:
         if not sampled and max(still, moved) > CLOUDS_AGREE and abs(moved - still) > CLOUDS_SPEAK:
             return moved > still
         if dark > IN_THE_DARK:
-            return True
+            return dark > 4 * IN_THE_DARK or self.fit_gain(lag) > 2 * FIT_GAIN[1][-1]
         # Shade at one end of the day suits a shift too, but the clouds then tell against it.
         if dark < -2.5 * IN_THE_DARK or (moved < still and not sampled):
             return False
@@ -116,6 +128,9 @@ def _productive_days(site: Site, power: Readings) -> tuple[Days, np.ndarray]:
     awake = np.maximum(AWAKE[0] * peak_of(values), AWAKE[1] * ndimage.maximum_filter1d(values, 25))
     firsts, stops = runs(values > awake)
     whole = (stops - firsts >= 3) & (firsts > 1) & (stops < len(values) - 1)
+    guessed = ndimage.maximum_filter1d(np.isin(np.arange(len(values)), brief + 1), 3)
+    if (measured := whole & ~guessed[firsts] & ~guessed[stops - 1]).sum() >= 7:
+        whole = measured
     if not whole.any():
         return NO_DAYS, np.empty(0)
     firsts, lasts = firsts[whole], stops[whole] - 1

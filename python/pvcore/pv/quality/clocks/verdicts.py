@@ -6,14 +6,13 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from pvcore.pv.quality.clocks.lags import agreement
+from pvcore.pv.quality.clocks.lags import agreement, brightness
 from pvcore.pv.quality.clocks.offsets import GROSS_SHIFT, ClockOffsets, lateness, wrapped
 from pvcore.pv.quality.clocks.power import power_clock
 from pvcore.pv.quality.clocks.weather import Guide, weather_clock
 from pvcore.pv.quality.findings import DataError, Finding, dates, describe
 from pvcore.pv.resampling.grids import Readings, grid_over, regrid
 from pvcore.pv.site import Site
-from pvcore.pv.solar.sky import light_columns
 from pvcore.pv.stamps import DAY, HOUR, ticks
 
 SAMPLED = 0.3  # hours; weather so far from the sun holds samples taken at their stamps, not means
@@ -36,9 +35,11 @@ def history_clocks(
     if open_dates[0].any() and open_dates[1].any():
         raise _half_a_day("Weather and power run", site, power)
     if open_dates[0].any():
-        of_weather = _dated(site, of_weather, open_dates[0], weather, {"": of_power.undo(power)})
+        ways = _both_ways(of_weather, open_dates[0])
+        of_weather = ways[_dated(site, "Weather", weather, power, [(x, of_power) for x in ways])]
     elif open_dates[1].any() and weather:
-        of_power = _dated(site, of_power, open_dates[1], {"": power}, on_time)
+        ways = _both_ways(of_power, open_dates[1])
+        of_power = ways[_dated(site, "Power", weather, power, [(of_weather, x) for x in ways])]
     if guide.name:
         found += _findings(site, "Weather", of_weather, weather[guide.name])
     found += _findings(site, "Power", of_power, power)
@@ -79,33 +80,31 @@ def _open_dates(site: Site, clock: ClockOffsets, rough: bool = False) -> np.ndar
     return np.abs(clock.hours) > (9.4 if rough or near_the_date_line else 11.4)
 
 
+def _both_ways(clock: ClockOffsets, open_dates: np.ndarray) -> list[ClockOffsets]:
+    return [clock, replace(clock, hours=clock.hours - 24 * np.sign(clock.hours) * open_dates)]
+
+
 def _dated(
     site: Site,
-    clock: ClockOffsets,
-    open_dates: np.ndarray,
-    moved: dict[str, Readings],
-    fixed: dict[str, Readings],
-) -> ClockOffsets:
-    """`clock` of `moved`, forwards or back: whichever makes its dull days those of `fixed`."""
-    other = replace(clock, hours=clock.hours - 24 * np.sign(clock.hours) * open_dates)
-    ours, theirs = ([x[name] for name in light_columns(list(x)) or x] for x in (moved, fixed))
-    days = grid_over(
-        theirs[0].spans, DAY, theirs[0].spans.starts[0].tz_convert(site.tz).normalize()
-    )
-    daily = [regrid(column, days, 0.3) for column in theirs]
-    scores = np.nan_to_num(
-        [
-            [agreement(regrid(each.undo(x), days, 0.3), y, 0) for x in ours for y in daily]
-            for each in (clock, other)
-        ]
-    )
-    # A day's lag turns the sign of these agreements, and weakens them.
-    first, second = np.abs(scores[:, np.abs(scores).max(axis=0).argmax()])
-    if scores.shape[1] == 1 and light_columns([*moved, *fixed]):
-        first, second = scores[:, 0]
-    if abs(first - second) < CLEAR_DATE:
-        raise _half_a_day("Power runs" if "" in moved else "Weather runs", site, ours[0])
-    return clock if first > second else other
+    what: str,
+    weather: dict[str, Readings],
+    power: Readings,
+    choices: list[tuple[ClockOffsets, ClockOffsets]],
+) -> int:
+    """Which of two pairs of clocks makes the weather's dull days those of power."""
+    if bright := brightness(list(weather)):
+        days = grid_over(power.spans, DAY, power.spans.starts[0].tz_convert(site.tz).normalize())
+        light, sign = weather[bright[0]], bright[1]
+        first, second = (
+            sign
+            * agreement(
+                regrid(ours.undo(power), days, 0.5, site), regrid(theirs.undo(light), days, 0.7), 0
+            )
+            for theirs, ours in choices
+        )
+        if abs(first - second) > CLEAR_DATE:
+            return int(second > first)
+    raise _half_a_day(f"{what} runs", site, power)
 
 
 def _half_a_day(subject: str, site: Site, readings: Readings) -> DataError:

@@ -39,10 +39,10 @@ class Guide:
     def of(cls, site: Site, columns: dict[str, Readings]) -> "Guide":
         """Irradiance; or a column that rises and sets as it does; or the air's temperature."""
         for name in light_columns(list(columns))[:1]:
-            return cls(name, _lit_days(site, columns[name]))
+            return cls(name, lit_days(site, columns[name]))
         for name, column in columns.items():
             if len(column) and 0.2 < np.mean(column.values <= 0.01 * column.values.max()) < 0.8:
-                days = _lit_days(site, column)
+                days = lit_days(site, column)
                 if len(days) > column.spans.hours.sum() / 48:
                     return cls(name, days)
         if "temp_air" in columns:
@@ -89,7 +89,7 @@ def weather_clock(
     return clock.shifted(zone - (late - zone < ON_TIME[1] - 1.1))
 
 
-def _lit_days(site: Site, light: Readings) -> Days:
+def lit_days(site: Site, light: Readings) -> Days:
     """Each day is slid along the sun's day until its light comes and goes with the sun.
 
     Light is taken as on or off, more or less, so that clouds and a sensor's tilt matter little.
