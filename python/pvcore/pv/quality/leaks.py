@@ -86,7 +86,10 @@ class _Output:
         dim, top = np.quantile(by_day if len(by_day) else known, [0.25, 0.995])
         like_light = max(0.4 * self.sun.clear.max(), 2 * dim * (self.day > 1)) < top < BRIGHTEST
         lag, likeness = self._best_lag(column)
-        if likeness > RELATED and self._is_copy(column, lag, like_light, trusted):
+        # A noisy factor, such as a price, can hide the likeness. The sun's own position has none.
+        erratic = np.sqrt(np.mean(np.nan_to_num(self._unusual(column)) ** 2)) > 0.2 * known.std()
+        lag *= likeness > RELATED
+        if (likeness > RELATED or erratic) and self._is_copy(column, lag, like_light, trusted):
             if not lag:
                 return "follows the plant's own output"
             side = "before" if lag > 0 else "later"

@@ -27,7 +27,8 @@ MOST_ASLEEP = 2.5  # hours of daylight; a day that misses more has an outage, sn
 LEAST_SHIFT = 0.55  # hours from the sun; any less is nearer to no shift than to an hour's
 DAY_NOISE = 0.3  # hours by which one day's timing strays
 IN_THE_DARK = 0.1  # hours of output beyond sunrise or sunset
-CLOUDS_AGREE, CLOUDS_SPEAK = 0.35, 0.15  # an `agreement` that is no chance, and a gain in it
+CLOUDS_AGREE = 0.3  # an `agreement` that is no chance
+CLOUDS_SPEAK = (-0.03, 0.15)  # the gain in it that speaks against a shift, and for it
 # The share of a fit's error that a shift must remove, by those hours. A fitted azimuth takes up
 # most of a shift, so where output runs up to the dark, it is enough that the fit does not object.
 FIT_GAIN = (-0.25, 0.0), (0.04, -0.04)
@@ -87,8 +88,11 @@ class _Trial:
         light = next(iter(self.light.values()), np.nan * self.power)
         still, moved = (agreement(self.power, light, each) for each in (0, lag))
         # Sampled weather lies as near to power that is on time as to power that is an hour off.
-        if not sampled and max(still, moved) > CLOUDS_AGREE and abs(moved - still) > CLOUDS_SPEAK:
-            return moved > still
+        if not sampled and max(still, moved) > CLOUDS_AGREE:
+            if moved < still + CLOUDS_SPEAK[0]:
+                return False
+            if moved > still + CLOUDS_SPEAK[1]:
+                return True
         if dark > IN_THE_DARK:
             return dark > 4 * IN_THE_DARK or self.fit_gain(lag) > 2 * FIT_GAIN[1][-1]
         # Shade at one end of the day suits a shift too, but the clouds then tell against it.
@@ -140,6 +144,7 @@ def _productive_days(site: Site, power: Readings) -> tuple[Days, np.ndarray]:
     sun = sun_over(site, from_ticks(middles, "UTC") - DAY / 2, DAY)
     asleep = 24 * sun.lit - length
     clear = (np.abs(asleep) < MOST_ASLEEP) & (sun.lit < 0.9)
+    asleep += guessed[firsts] | guessed[lasts]  # a bridged gap makes a day look longer
     return Days(middles[clear], sun.hour_angle[clear] * 12 / np.pi), asleep[clear] / 2
 
 

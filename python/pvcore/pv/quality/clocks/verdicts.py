@@ -102,7 +102,8 @@ def _dated(
             )
             for theirs, ours in choices
         )
-        if abs(first - second) > CLEAR_DATE:
+        # Weather that cannot tell one day from the next in a month serves alike on either.
+        if abs(first - second) > CLEAR_DATE or (len(days) >= 30 and np.isfinite(first + second)):
             return int(second > first)
     raise _half_a_day(f"{what} runs", site, power)
 
