@@ -42,15 +42,18 @@ def from_matrix(table: Table, headings: Headings, notes: Notes) -> Contents:
     in_body = ~in_foot & ~np.array([is_total(label) for label in labels])
     rows = pd.Index(labels)[in_body]
     columns = pd.Index(names if table.has_header else [str(k + 1) for k in range(len(names))])
-    cells = np.array([numbers_of(table, name) for name in names]).reshape(-1, len(table)).T
-    cost = pd.DataFrame(np.where(np.isnan(cells), np.inf, cells)[in_body], rows, columns)
+    cells, foot_cells = np.empty((len(names), len(rows))), np.empty((len(names), in_foot.sum()))
+    for k, name in enumerate(names):
+        values = numbers_of(table, name)
+        cells[k], foot_cells[k] = np.fmin(values[in_body], np.inf), values[in_foot]  # NaN to inf
+    cost = pd.DataFrame(cells.T, rows, columns, copy=False)
     beside = below = None
     if side:
         amounts = pd.Series(table.take(in_body).numbers(side), rows)
         beside = _stated(amounts, unit_of(table, side), side)
     if in_foot.any():
         foot = labels[in_foot.argmax()]
-        below = _stated(pd.Series(cells[in_foot][0], columns), heading_unit(foot), foot)
+        below = _stated(pd.Series(foot_cells[:, 0], columns), heading_unit(foot), foot)
     tell_unused(table, [corner, side, *names], notes)
 
     # What the cells hold is said in the corner or in a title, and their unit also in a heading.
