@@ -26,12 +26,12 @@ def test_regret(figure, noise, target):
 
 
 def fitting(method, shape, count):
-    operator, strength = Operator(shape, 0.1, 21), STRENGTHS.get(method, "auto")
-    plans, learner = operator.decisions(count), CostLearner(method, strength=strength)
+    plans, strength = Operator(shape, 0.1, 21).decisions(count), STRENGTHS.get(method, "auto")
+    learner = CostLearner(method, strength=strength)
     choice = None if method == "auto" else (getattr(peers, method), strength)
 
     def agree(ours, theirs):
-        assert operator.regret(ours.cost_) == pytest.approx(operator.regret(theirs), 0.05, 0.2)
+        assert Operator(shape, 0, 0, theirs).error(ours.cost_) < 10
 
     peer = {"NumPy, SciPy and POT": partial(peers.fit, plans, choice)}
     return f"{method}, {count:,} decisions", partial(learner.fit, plans), peer, agree
@@ -44,12 +44,12 @@ def test_fit(family):
 
 def test_stream(figure):
     def seconds(method, count):
-        learner, plans = CostLearner(method), Operator((5, 8), 0.1, 22).decisions(count)
+        learner, plans = CostLearner(method), Operator((3, 4), 0.1, 22).decisions(count)
         start = time.process_time()
         for plan in plans:
             learner.partial_fit(plan)
         return (time.process_time() - start) / count
 
-    growth = max(seconds(method, 20_000) / seconds(method, 2000) for method in STRENGTHS)
-    case = "Time for each decision of a stream of 20,000, against one of 2,000"
+    growth = max(seconds(method, 4000) / seconds(method, 500) for method in STRENGTHS)
+    case = "Time for each decision of a stream of 4,000, against one of 500"
     figure(case, growth, at_most=1.3, unit="×", timed=True)

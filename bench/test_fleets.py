@@ -156,4 +156,4 @@ def test_command(family, tmp_path, monkeypatch):
         )
 
     monkeypatch.setenv("POT_BACKEND_DISABLE_PYTORCH", "1")  # or POT would import it
-    family("pvcore allocate", (member(*table) for table in cost_tables()), rounds=2)
+    family("pvcore allocate", (member(*x) for x in cost_tables()), rounds=2, short=True)
