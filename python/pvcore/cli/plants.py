@@ -268,6 +268,8 @@ class Reader:
         self, paths: list[Path], options: ProductionOptions, inputs: dict[str, str] | None
     ) -> "pd.DataFrame":
         """With the options of a model's fit, if the files are laid out as those were."""
+        from pvcore.pv.reading.options import NothingToReadError
+
         if self.earlier and options.column in (None, self.earlier.get("column")):
             kept = {
                 name: self.earlier.get(name) for name, x in asdict(options).items() if x is None
@@ -282,7 +284,10 @@ class Reader:
                     return frame
         settings = asdict(options)
         zone = settings.pop("production_tz")
-        frame = self._read(paths, zone, inputs=inputs, **settings)
+        try:
+            frame = self._read(paths, zone, inputs=inputs, **settings)
+        except NothingToReadError:  # as weather, it may have something
+            frame = self._read(paths, zone, **settings)
         if "power" not in frame:
             raise ValueError(
                 f"{paths[0]} has no column that is plainly production; put the production before "
