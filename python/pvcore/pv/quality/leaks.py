@@ -21,7 +21,7 @@ from pvcore.pv.solar.snow import snow_may_lie
 from pvcore.pv.solar.sun import Sun
 from pvcore.pv.stamps import DAY, HOUR, duration
 
-# The constants below were set on 16 public plants, with their own columns and with made-up leaks.
+# The constants below were set on a dozen public plants, with their own columns and made-up leaks.
 # How far output typically strays from a function of the column, as a share of itself:
 EXACT, TIGHT, TIGHT_BY_DAY = 0.004, 0.025, 0.01
 RELATED = 0.25  # the correlation of quick changes, from which a column is looked at closely

@@ -12,7 +12,7 @@ from pvcore.pv.stamps import HOUR
 
 # Clearness is a day's brightest hour as a share of the most light above the atmosphere that day.
 CLEAR_DAY = 0.72
-BRIGHTEST = 0.82  # that a sky keeps up for weeks
+CLEAREST_WEEKS = 0.82  # that a sky keeps up for weeks
 EXCESS = 1.3  # times the sensor's own usual clearness
 WINDOW = 31  # days, which hold a few clear ones
 
@@ -28,7 +28,7 @@ class Sensor:
     def fit(cls, weather: Weather, sun: Sun) -> tuple["Sensor", np.ndarray]:
         """The sensor, and its `gains` in this history."""
         clear_days, day = _clear_days(weather, sun)
-        sound = clear_days[clear_days < BRIGHTEST]
+        sound = clear_days[clear_days < CLEAREST_WEEKS]
         usual = float(np.median(sound)) if len(sound) >= WINDOW else CLEAR_DAY
         gains = cls(usual, 1.0)._gains(clear_days)[day]
         return cls(usual, float(gains[-1])), gains
@@ -43,7 +43,7 @@ class Sensor:
         if len(clear_days) < WINDOW:
             return np.full(WINDOW, self.last_gain)
         gains = np.ones(len(clear_days))
-        high = clear_days > max(BRIGHTEST, EXCESS * self.usual)
+        high = clear_days > max(CLEAREST_WEEKS, EXCESS * self.usual)
         for first, stop in zip(*runs(ndimage.grey_closing(high, 2 * WINDOW + 1)), strict=True):
             if stop - first >= WINDOW // 2 or stop == len(gains):  # the last may have just begun
                 gains[first:stop] = np.median(clear_days[first:stop]) / self.usual

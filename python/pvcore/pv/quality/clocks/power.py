@@ -23,7 +23,7 @@ from pvcore.pv.stamps import DAY, HOUR, TICK, from_ticks
 
 AWAKE = (0.01, 0.03)  # of the peak, and of the day's own: the least output that counts
 MOST_ASLEEP = 2.5  # hours of daylight; a day that misses more has an outage, snow or a gap
-# The constants below were set on 16 public plants, and on simulated ones behind hills.
+# The constants below were set on a dozen public plants, and on simulated ones behind hills.
 LEAST_SHIFT = 0.55  # hours from the sun; any less is nearer to no shift than to an hour's
 DAY_NOISE = 0.3  # hours by which one day's timing strays
 IN_THE_DARK = 0.1  # hours of output beyond sunrise or sunset

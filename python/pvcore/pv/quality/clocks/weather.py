@@ -13,7 +13,7 @@ from pvcore.pv.solar.sky import light_columns
 from pvcore.pv.solar.sun import sun_over
 from pvcore.pv.stamps import DAY, HOUR, TICK, from_ticks, ticks
 
-# The constants below were set on the weather of 16 public plants.
+# The constants below were set on the weather of a dozen public plants.
 # Hours behind the sun at which irradiance is on time. Samples, read as means, run 0.5 late.
 ON_TIME = (-0.6, 0.72)
 NEW_SHIFT = 0.6  # hours from the training weather's timing
