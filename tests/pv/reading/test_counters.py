@@ -101,3 +101,11 @@ def test_a_logger_that_runs_late(read):
     times = TIMES[8] + pd.to_timedelta(np.cumsum(seconds) - seconds, "s")
     frame = read(export(power=pd.Series(2.0, times)))
     assert frame["energy"].sum() == pytest.approx(2 * seconds.sum() / 3600, rel=0.02)
+
+
+def test_a_dropout_in_the_morning_does_not_undo_the_night_s_reset(read):
+    today = TODAY.copy()
+    today["2024-06-14"] = today["2024-06-14"] / 4
+    today["2024-06-15 10:00":"2024-06-15 12:00"] = 0
+    total = today.groupby(TIMES.day).max().sum()
+    assert read(export(energy=today))["energy"].sum() == pytest.approx(total)

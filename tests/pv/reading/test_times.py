@@ -13,7 +13,7 @@ def export(stamps, heading="Time"):
 
 
 def hours(day, count):
-    return pd.date_range(day, periods=count, freq="h", tz=ZONE)
+    return pd.date_range(day, periods=count, freq="h", tz=ZONE, unit="us")
 
 
 def test_stamps_without_a_zone_need_one(read):

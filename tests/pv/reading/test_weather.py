@@ -152,7 +152,7 @@ def test_tmy3_agrees_with_pvlib():
     path = Path(pvlib.__file__).parent / "data" / "703165TY.csv"
     expected, _ = pvlib.iotools.read_tmy3(path, coerce_year=1990)
     frame = pv.read(path)
-    assert frame.index.equals(expected.index - pd.Timedelta("1h"))
+    assert (frame.index == expected.index - pd.Timedelta("1h")).all()
     np.testing.assert_array_equal(frame, expected[frame.columns])
 
 

@@ -92,7 +92,7 @@ def _of_quantities(series: dict[str, DatedTable], options: ReadOptions) -> Conte
         if total is None:
             raise choice.several(source, likely, headings)
         found = {total: found[total]}
-    contents = [_added(found, "series")] if found else []
+    contents = [_added(found, "series", options)] if found else []
     for name, heading in inputs.items():
         only = replace(options, columns=[], inputs={name: heading.name})
         contents.append(_of_places(series[heading.name], only))
@@ -143,7 +143,7 @@ def _of_places(whole: DatedTable, options: ReadOptions) -> Content:
             )
     each = replace(options, devices=options.devices and len(names) == 1)
     contents = {x: _of_places(whole.take(groups[x]), each) for x in names or groups}
-    content = _added(contents, f"of {key!r}")
+    content = _added(contents, f"of {key!r}", options)
     others = [name for name in groups if name not in contents]
     return replace(content, left_out=[x for x in content.left_out if x != key] + others)
 
@@ -161,7 +161,7 @@ def _of_plant(
     found = {name: content for name, content in found.items() if name not in others}
     if not found:
         return _of_device(whole, options)
-    content = _added(found if names else _one_kind(found), "devices")
+    content = _added(found if names else _one_kind(found), "devices", options)
     return replace(content, left_out=[x for x in content.left_out if x != key] + others)
 
 
@@ -176,15 +176,16 @@ def _one_kind(found: dict[str, Content]) -> dict[str, Content]:
     return found
 
 
-def _added(contents: dict[str, Content], what: str) -> Content:
+def _added(contents: dict[str, Content], what: str, options: ReadOptions) -> Content:
     frames = {name: each.frame for name, each in contents.items()}
     first = next(iter(contents.values()))
     if len(frames) == 1:
         return first
     total = sums.total_among(frames)
     frames.pop(total or "", None)
-    phrase = f"{first.phrases[0]}, summed over {len(frames):,} {what}"
-    if what == "series":
+    how = "for each of" if options.devices else "summed over"
+    phrase = f"{first.phrases[0]}, {how} {len(frames):,} {what}"
+    if what == "series" and not options.devices:
         phrase = " plus ".join(contents[name].phrases[0] for name in frames)
     phrase += f", without their total {total!r}" if total else ""
     outputs = list(dict.fromkeys(name for each in contents.values() for name in each.outputs))
@@ -217,7 +218,8 @@ def _of_device(table: DatedTable, options: ReadOptions, may_be_empty: bool = Fal
     if outputs:
         total = sums.add_columns(outputs)
         columns |= {"power": total["power"], "energy": total["energy"]}
-        phrases.insert(0, " plus ".join(map(str, outputs)))
+        each = f"{counted(len(outputs), 'device')}, such as {outputs[0]}"
+        phrases.insert(0, each if options.devices else " plus ".join(map(str, outputs)))
     if not columns and options.weather_only:
         raise weather.none_found(rows.table.source, rows.headings, options)
     unread = any(x.is_garbled and x.electric for x in rows.headings) and options.columns is None

@@ -165,7 +165,10 @@ class _Counter:
         before, values, times = fall - 1, self.values, self.times
         fastest, most = self.pace
         leaps = _next(self._leaps, fall, 3)
-        for back in _next(self._climbs, fall, 3):
+        climbs = _next(self._climbs, fall, 3)
+        # A counter that climbs and falls again has begun anew, and the glitch is a later one.
+        anew = _next(self._falls, climbs[0], 1) if climbs else []
+        for back in (each for each in climbs if not anew or each < anew[0]):
             if self._follows(before, back, most):
                 leapt = bool(leaps) and leaps[0] <= back
                 soon = times[back] - times[before] <= _GLITCH + 2 * self.step
