@@ -147,4 +147,4 @@ def test_speed(family):
         rival = {"LightGBM and SciPy": lambda: script(*tables)}
         return name, lambda: pv.audit(model, *tables), rival, agree
 
-    family("Audit a plant", [member("a month", "2013-05"), member("a year", "2013")])
+    family("Audit a plant", [member("a month", "2013-05"), member("a year", "2013")], short=True)

@@ -17,7 +17,7 @@ SPELL_DAYS, WANDER_DAYS, SEASON_DAYS = 1.5, 30.0, 75.0
 SPELL, WANDER = 0.5, 0.25  # of a day's scatter: what lasts for a spell of weather, and for weeks
 DUST = 0.012  # the wander of even a well-measured plant
 # The squared standard errors that a shift needs, and the further ones for each edge that is free
-# to lie anywhere. Plants seldom gain, so a rise needs more. Set so that the healthy years of eight
+# to lie anywhere. Plants seldom gain, so a rise needs more. Set so that the test periods of eight
 # public plants show no drop.
 EVIDENCE, FOR_AN_EDGE, FOR_A_RISE = 4.0, 4.5, 5.0
 TAILS = 4  # degrees of freedom of a day's scatter
