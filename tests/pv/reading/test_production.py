@@ -328,3 +328,9 @@ def test_an_inverter_that_replaces_another(read):
 def test_a_column_without_values_is_named_as_the_cause(read):
     with pytest.raises(ValueError, match="no numbers beside its times"):
         read(export({"Power (kW)": np.nan}))
+
+
+def test_one_word_that_cannot_be_read_is_enough(read):
+    heading = "Inverter 1 Потребление (kWh)".encode("cp1251").decode("cp1252")
+    with pytest.raises(ValueError, match="--encoding"):
+        read(export({heading: KW}))

@@ -45,8 +45,8 @@ class Heading:
     def is_garbled(self) -> bool:
         """Whether it looks like text in one code page that was read in another."""
         bare = split_unit(self.name)[0]
-        odd = len(re.findall(r"[?\x80-\xffŒœŠšŸŽžƒˆ˜‘-›€™\ufffd]", bare))
-        return odd > max(len(re.findall(r"[A-Za-z]", bare)), 1)
+        odd = list(map(len, re.findall(r"[?\x80-\xffŒœŠšŸŽžƒˆ˜‘-›€™\ufffd]+", bare)))
+        return max(odd, default=0) >= 4 or sum(odd) > max(len(re.findall(r"[A-Za-z]", bare)), 1)
 
     @property
     def is_latin(self) -> bool:
