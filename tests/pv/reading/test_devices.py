@@ -95,3 +95,9 @@ def test_two_loggers_rows_in_one_column_are_not_averaged(read):
     both = pd.concat([POWERS["INV 1"], POWERS["INV 3"].shift(freq="2min")]).sort_index()
     with pytest.raises(ValueError, match="as if from two inverters"):
         read(both.rename("Power (kW)").to_csv())
+
+
+def test_a_total_is_known_though_a_device_is_often_silent(read):
+    power = LAYOUTS["long"].copy()
+    power.loc[TIMES[30:130], "INV 2"] = np.nan
+    assert list(read(power.to_csv(), devices=True)) == list(POWERS)

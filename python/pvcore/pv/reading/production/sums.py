@@ -58,6 +58,8 @@ def total_among(frames: Mapping[str, pd.DataFrame]) -> str | None:
     if labelled := [name for name in frames if is_total(Heading.of(name).words)]:
         return labelled[0]
     powers = side_by_side(frames)
+    complete = powers.dropna()  # a silent device makes any sum too small
+    powers = complete if (complete.max(axis=1) > 0).sum() >= 3 else powers
     largest = str(powers.sum().idxmax())
     others = powers.drop(columns=largest).sum(axis=1, min_count=1)
     named = [name for name in frames if Heading.of(name).says(words.TOTAL)] == [largest]
