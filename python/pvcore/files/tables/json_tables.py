@@ -135,7 +135,8 @@ class _Walk:
             names = ["time", "value"] if width == 2 else [f"column {i + 1}" for i in range(width)]
         columns = dict(zip(map(str, names), map(list, zip(*items, strict=True)), strict=True))
         index: Any = parent.get("index")
-        return {"index": index} | columns if _is_column(index, len(items)) else columns
+        is_telling = _is_column(index, len(items)) and index != list(range(len(items)))
+        return {"index": index} | columns if is_telling else columns
 
     def _of_records(self, records: list[dict[str, Any]], depth: int) -> dict[str, list[Any]]:
         if depth >= MAX_NESTING:
