@@ -13,6 +13,7 @@ from pvcore.pv.stamps import DAY, HOUR
 
 # The least `agreement` that shows a lag. Of short steps, only measured weather agrees so well.
 DAYS_AGREE, STEPS_AGREE = 0.15, 0.45
+DAYS_MATCH = 0.75  # a correlation of days that chance did not reach in windows of 16 public plants
 MOST_DAYS = 7  # of lag that are looked for
 
 
@@ -44,7 +45,7 @@ def lag_of(
     if pd.Timedelta(0) == DAY % step:
         rows = DAY // step
         daily = _means(values, rows), _means(sky, rows)
-        lag = rows * _clear_lag(*daily, DAYS_AGREE, 1)
+        lag = rows * _day_lag(*daily)
         if not lag and (days := _clear_lag(*daily, STEPS_AGREE, MOST_DAYS)):
             message = f"Power runs {lateness(24 * days)} the weather: check the dates of both."
             raise DataError(describe("clock", message, power.index))
@@ -70,6 +71,26 @@ def _means(values: np.ndarray, rows: int) -> np.ndarray:
     return ratio(
         np.add.reduceat(np.where(known, values, 0), firsts), np.add.reduceat(known, firsts)
     )
+
+
+def _day_lag(power: np.ndarray, light: np.ndarray) -> int:
+    """A day late, as end labels make it, is common. A day early is rare, and needs more proof."""
+    if len(power) < 20:
+        return 0
+    early, none, late = (
+        _correlation(pd.Series(power).shift(-x).to_numpy(), light) for x in (-1, 0, 1)
+    )
+    lag = _clear_lag(power, light, DAYS_AGREE, 1)
+    if lag < 0:
+        return -int(early > max(DAYS_MATCH, none) or len(power) > 90)
+    evident = late > max(DAYS_MATCH, none + 0.25) and agreement(power, light, 1) > STEPS_AGREE
+    return int(lag or evident)
+
+
+def _correlation(ours: np.ndarray, theirs: np.ndarray) -> float:
+    both = np.isfinite(ours + theirs)
+    varied = both.sum() >= 15 and np.ptp(ours[both]) and np.ptp(theirs[both])
+    return float(np.corrcoef(ours[both], theirs[both])[0, 1]) if varied else 0.0
 
 
 def _clear_lag(power: np.ndarray, light: np.ndarray, least: float, most: int) -> int:

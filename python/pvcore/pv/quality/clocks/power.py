@@ -25,6 +25,7 @@ AWAKE = (0.01, 0.03)  # of the peak, and of the day's own: the least output that
 MOST_ASLEEP = 2.5  # hours of daylight; a day that misses more has an outage, snow or a gap
 # The constants below were set on a dozen public plants, and on simulated ones behind hills.
 LEAST_SHIFT = 0.55  # hours from the sun; any less is nearer to no shift than to an hour's
+NEAR_AN_HOUR, LEAST_GAIN = 0.8, 0.02  # hours, under which a shift must better the fit by this
 DAY_NOISE = 0.3  # hours by which one day's timing strays
 IN_THE_DARK = 0.1  # hours of output beyond sunrise or sunset
 CLOUDS_AGREE = 0.3  # an `agreement` that is no chance
@@ -56,7 +57,10 @@ def power_clock(
         own = clock.period(days.middles) == each
         # Shade can make a day start late, but only a clock can make it run on after sunset.
         dark = np.median(np.sign(hours[each]) * days.late[own] - asleep[own])
-        if not trial[clock.period(grid.middles) == each].favours(int(hours[each]), dark, sampled):
+        off = abs(np.median(days.late[own]))
+        if not trial[clock.period(grid.middles) == each].favours(
+            int(hours[each]), off, dark, sampled
+        ):
             hours[each] = 0
     return replace(clock, hours=hours, rest=clock.rest if hours.any() else late)
 
@@ -83,8 +87,8 @@ class _Trial:
         light = {name: values[rows] for name, values in self.light.items()}
         return _Trial(self.site, self.grid[rows], self.power[rows], light)
 
-    def favours(self, lag: int, dark: float, sampled: bool) -> bool:
-        """Whether power runs `lag` hours late, given `dark` hours of output without a sun."""
+    def favours(self, lag: int, off: float, dark: float, sampled: bool) -> bool:
+        """Whether power runs `lag` hours late, being `off` the sun, with `dark` hours at night."""
         light = next(iter(self.light.values()), np.nan * self.power)
         still, moved = (agreement(self.power, light, each) for each in (0, lag))
         # Sampled weather lies as near to power that is on time as to power that is an hour off.
@@ -93,12 +97,13 @@ class _Trial:
                 return False
             if moved > still + CLOUDS_SPEAK[1]:
                 return True
-        if dark > IN_THE_DARK:
+        if off > NEAR_AN_HOUR and dark > IN_THE_DARK:
             return dark > 4 * IN_THE_DARK or self.fit_gain(lag) > 2 * FIT_GAIN[1][-1]
         # Shade at one end of the day suits a shift too, but the clouds then tell against it.
         if dark < -2.5 * IN_THE_DARK or (moved < still and not sampled):
             return False
-        return self.fit_gain(lag) > np.interp(dark, *FIT_GAIN)
+        needed = np.interp(dark, *FIT_GAIN)
+        return self.fit_gain(lag) > (needed if off > NEAR_AN_HOUR else max(needed, LEAST_GAIN))
 
     def fit_gain(self, lag: int) -> float:
         """The share of a fitted physical model's error that goes when power is moved."""
