@@ -30,6 +30,7 @@ def contexts():
     quarters.iloc[45:47] = np.nan
     found = []
     for site, table in (golden, hours), (sydney, quarters), (sydney, quarters.drop(columns="ghi")):
+        table = table.assign(cloud_cover=3 * table["temp_air"])
         table, step = table.tz_convert(site.tz), table.index[1] - table.index[0]
         power, clear = (PHYSICS.predict(site, x, step) for x in (table, table[[]]))
         found.append(Context(columns_of(table), sun_over(site, table.index, step), power, clear))

@@ -17,6 +17,7 @@ from pvcore.files.models import container as models
 from pvcore.files.models.fields import Field
 from pvcore.files.models.schema import RECORDS
 from scripts.save_examples import EXAMPLES, FOLDER, answers, plant, table, weather_ahead
+from tests.pv.simulated import simulate
 
 
 @pytest.fixture
@@ -216,3 +217,10 @@ def test_impossible_shapes_and_indices_are_refused_despite_a_valid_checksum(path
 def test_loading_a_plant_needs_no_scikit_learn():
     code = f"import pvcore, sys; pvcore.load({str(FOLDER / 'PlantModel.pvcore')!r}); "
     subprocess.run([sys.executable, "-c", code + "assert 'sklearn' not in sys.modules"], check=True)
+
+
+def test_the_file_of_a_long_history_of_short_rows_is_small(tmp_path):
+    site = pv.Site(48, 11)
+    weather, power = simulate(site, "2021-04-01", 200, "5min")
+    pvcore.save(pv.PlantModel(site).fit(weather[["ghi", "temp_air"]], power), tmp_path / "model")
+    assert (tmp_path / "model").stat().st_size < 1e6

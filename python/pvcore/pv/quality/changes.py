@@ -8,10 +8,10 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy import ndimage
 
 from pvcore.pv.resampling.grids import ratio
-from pvcore.pv.solar.fitting import fit_to_sky
+from pvcore.pv.solar.fitting import fit_to_sky, usual_physics
 from pvcore.pv.solar.physics import Physics
 from pvcore.pv.solar.sky import Sky, Weather, light_columns, mean_of_slices
-from pvcore.pv.solar.snow import snow_may_lie
+from pvcore.pv.solar.snow import YIELD_UNDER_SNOW, snow_may_lie
 from pvcore.pv.solar.sun import Sun
 
 WINDOW = 30  # days compared on each side
@@ -49,8 +49,11 @@ def fit_with_changes(
 ) -> tuple[Physics, list[Change]]:
     """The physical model of the plant as it is now, and the changes that led there."""
     in_plane = "poa_global" in weather
-    physics = fit_to_sky(sun.site, sky, power, in_plane)
     days = _Days(sun, power, sky)
+    if days.cold.any() and light_columns(weather):
+        buried = days.buried(usual_physics(sun.site, in_plane).power(sky))
+        power = np.where(sun.repeat_days(buried), np.nan, power)
+    physics = fit_to_sky(sun.site, sky, power, in_plane)
     expected = physics.power(sky)
     telling = days.telling(expected)
     if light_columns(weather):
@@ -93,11 +96,19 @@ class _Days:
         """The logarithm of actual over expected energy."""
         return np.log(np.maximum(self.actual, 1e-12) / np.maximum(self.total(expected), 1e-12))
 
+    def buried(self, expected: np.ndarray) -> np.ndarray:
+        """The days under snow, by the plant's best days: a robust fit fails if they are most."""
+        energy = self.total(expected)
+        if not (bright := energy > 0.25 * np.median(energy)).any():
+            return np.zeros(len(energy), bool)
+        best = np.quantile(self.actual[bright] / energy[bright], 0.9)
+        return self.cold & (self.actual < YIELD_UNDER_SNOW / 2 * best * energy)
+
     def telling(self, expected: np.ndarray) -> np.ndarray:
         """The days that are bright enough to tell, with the plant neither off nor under snow."""
         energy = self.total(expected)
         bright = energy > 0.25 * np.quantile(energy[energy > 0], 0.75)
-        least = np.where(self.cold, 0.25, 0.05)
+        least = np.where(self.cold, YIELD_UNDER_SNOW, 0.05)
         return np.flatnonzero(bright & (self.actual > least * energy))
 
 

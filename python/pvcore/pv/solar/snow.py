@@ -6,6 +6,9 @@ from scipy import ndimage
 
 FREEZING = 2.0  # °C in the air; snow falls at up to this, and modules under a clear sky are colder
 SNOW_LASTS = pd.Timedelta(days=2)  # after the last frost
+# Of the expected energy. A day after frost that gives less is put down to snow; the loss of half of
+# the strings is not.
+YIELD_UNDER_SNOW = 0.4
 
 
 def snow_may_lie(temp_air: np.ndarray, step: pd.Timedelta) -> np.ndarray:

@@ -14,6 +14,7 @@ TERMS = [
     *("clear_power", "clear_power_hour_before", "clear_power_hour_after"),
     *("light", "clear_power_by_index_7h", "clear_power_by_daily_index"),
 ]
+CLOUD_TERM = "clear_power_by_cloud_cover"  # where there is no irradiance
 # What the width of an interval is calibrated by; the sun's height first.
 CONDITIONS = ["sun_up", "sun_east", "sun_east_squared", "daily_index"]
 
@@ -43,9 +44,18 @@ _AIR = {
 }
 _COLUMN = {SLOW: ["value", "value_5h", "daily_value"]}
 _SUNLIT_COLUMN = {BLURRED: ["ratio"], SLOW: ["ratio_5h", "daily_ratio"]}
+# On validation splits of 15 public plants, these gained 0.7 % with over a year of history, and
+# nothing with eight months.
+LONG_HISTORY = 300  # days
+_AIR_IN_DETAIL = {BLURRED: ["temp_rise"]}
+_COLUMN_IN_DETAIL = {BLURRED: ["value_hour_before", "value_hour_after", "value_over_daily"]}
+_SUNLIT_COLUMN_IN_DETAIL = {BLURRED: ["ratio_hour_before", "ratio_hour_after"]}
 _NOISE = {
     name: noise
-    for group in (_SUN, _LIGHT, _LIGHT_WITHIN_THE_HOUR, _AIR, _COLUMN, _SUNLIT_COLUMN)
+    for group in (
+        *(_SUN, _LIGHT, _LIGHT_WITHIN_THE_HOUR, _AIR, _COLUMN, _SUNLIT_COLUMN),
+        *(_AIR_IN_DETAIL, _COLUMN_IN_DETAIL, _SUNLIT_COLUMN_IN_DETAIL),
+    )
     for noise, names in group.items()
     for name in names
 }
@@ -54,15 +64,20 @@ _NOISE = {
 def inputs_for(weather: Weather, sun: Sun) -> list[str]:
     """Every input that the baseline, the learners and the calibration need."""
     source = light_columns(weather)
+    in_detail = sun.step <= HOUR and len(sun.day_starts) >= LONG_HISTORY
     names = _names(_SUN)
     if source:
         names += _names(_LIGHT) + _names(_LIGHT_WITHIN_THE_HOUR) * (round(HOUR / sun.step) > 1)
+    elif "cloud_cover" in weather:
+        names.append(CLOUD_TERM)
     if "temp_air" in weather:
-        names += _names(_AIR)
+        names += _names(_AIR) + _names(_AIR_IN_DETAIL) * in_detail
     for column, values in weather.items():
         if column != "temp_air" and [column] != source:
-            sunlit = column in LIGHT or _is_dark_at_night(values, sun)
-            names += [f"{name}:{column}" for name in _names(_SUNLIT_COLUMN if sunlit else _COLUMN)]
+            plain, detail = _COLUMN, _COLUMN_IN_DETAIL
+            if column in LIGHT or _is_dark_at_night(values, sun):
+                plain, detail = _SUNLIT_COLUMN, _SUNLIT_COLUMN_IN_DETAIL
+            names += [f"{name}:{column}" for name in _names(plain) + _names(detail) * in_detail]
     return list(dict.fromkeys([*names, *TERMS, *CONDITIONS]))
 
 

@@ -18,6 +18,10 @@ def _recent_snowfall(c: Context) -> np.ndarray:
     return c.on_rows(np.convolve(np.nan_to_num(snowfall), [0, 1, 0.5, 0.25])[: len(cold)])
 
 
+def _clear_power_by_cloud_cover(c: Context) -> np.ndarray:
+    return c.clear_power * (1 - np.nan_to_num(c.weather["cloud_cover"] / 100, nan=0.5))
+
+
 INPUTS: dict[str, Callable[[Context], np.ndarray]] = {
     "sun_up": lambda c: c.sun.up,
     "sun_east": lambda c: c.sun.east,
@@ -37,6 +41,7 @@ INPUTS: dict[str, Callable[[Context], np.ndarray]] = {
     "clear_power_hour_after": lambda c: c.earlier(c.clear_power, -1),
     "clear_power_by_index_7h": lambda c: c.clear_power * c.index_7h,
     "clear_power_by_daily_index": lambda c: c.clear_power * c.on_rows(c.index_of_days),
+    "clear_power_by_cloud_cover": _clear_power_by_cloud_cover,
     # The light.
     "light": lambda c: c.light,
     "index": lambda c: c.index,
@@ -57,6 +62,9 @@ INPUTS: dict[str, Callable[[Context], np.ndarray]] = {
     # The air.
     "temp_air": lambda c: c.weather["temp_air"],
     "temp_over_daily": lambda c: c.temp_excess,
+    "temp_rise": lambda c: (
+        c.earlier(c.weather["temp_air"], -1) - c.earlier(c.weather["temp_air"], 1)
+    ),
     "daily_temp": lambda c: c.on_rows(c.temp_of_days),
     "daily_temp_deviation": lambda c: c.on_rows(np.sqrt(c.of_days(c.temp_excess**2, False))),
     "daily_temp_change": lambda c: c.on_rows(c.temp_of_days - shifted(c.temp_of_days, 1)),
@@ -67,9 +75,14 @@ COLUMN_INPUTS: dict[str, Callable[[Context, np.ndarray], np.ndarray]] = {
     "value": lambda c, column: column,
     "value_5h": lambda c, column: c.mean(column, 5),
     "daily_value": lambda c, column: c.daily(column),
+    "value_over_daily": lambda c, column: column - c.daily(column),
+    "value_hour_before": lambda c, column: c.earlier(column, 1),
+    "value_hour_after": lambda c, column: c.earlier(column, -1),
     "ratio": lambda c, column: c.over_clear_sky(column),
     "ratio_5h": lambda c, column: c.mean(c.over_clear_sky(column), 5),
     "daily_ratio": lambda c, column: c.daily(c.over_clear_sky(column)),
+    "ratio_hour_before": lambda c, column: c.earlier(c.over_clear_sky(column), 1),
+    "ratio_hour_after": lambda c, column: c.earlier(c.over_clear_sky(column), -1),
 }
 
 

@@ -1,16 +1,19 @@
 """How a new model's learners are trained."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from scipy import ndimage
 from scipy.optimize import nnls
 
 from pvcore.learn.learners.networks import Networks
+from pvcore.learn.learners.packed_trees import PackedTrees
 from pvcore.learn.learners.training import Trainer
-from pvcore.learn.learners.trees import Sample, Trees, grow
+from pvcore.learn.learners.trees import Sample, grow
 from pvcore.learn.tables.rows import DistinctRows
 from pvcore.pv.forecast.levels import LEVELS
-from pvcore.pv.model.inputs.choice import SHARP, SLOW, TERMS, noise_of
+from pvcore.pv.model.inputs.choice import CLOUD_TERM, SHARP, SLOW, TERMS, noise_of
 from pvcore.pv.model.inputs.context import POWER_FLOOR
 from pvcore.pv.model.inputs.features import Features
 from pvcore.pv.model.learning.drift import Drift
@@ -22,6 +25,7 @@ from pvcore.pv.model.learning.learners import (
     Learner,
     Learners,
 )
+from pvcore.pv.solar.snow import YIELD_UNDER_SNOW
 
 
 class Recipe(NamedTuple):
@@ -36,18 +40,23 @@ class Recipe(NamedTuple):
 
 
 # The learners are made to differ, as no one way is best on every plant: some plants keep their
-# last yield, and some bounce back. All was set on the training periods of seven public plants.
+# last yield, and some bounce back. All was set on the training periods of 15 public plants.
 RECIPES = {
-    "physics": Recipe(1.0, 0.5, 0.0, 24, min_leaf=20, inputs=slice(3)),
-    "forest on physics": Recipe(1.0, 1.0, 0.7, 72, min_leaf=4),
-    "forest": Recipe(0.0, 0.0, 0.7, 72, min_leaf=4, inputs=slice(-1)),
-    "networks": Recipe(0.5, 0.3, 0.7, 6),
+    "physics": Recipe(1.0, 0.5, 0.0, 16, min_leaf=20, inputs=slice(3)),
+    "forest on physics": Recipe(1.0, 1.0, 0.4, 40, min_leaf=4),
+    "forest": Recipe(0.0, 0.0, 0.4, 40, min_leaf=4, inputs=slice(-1)),
+    "networks": Recipe(0.5, 0.3, 0.4, 4),
 }
 MOST_ROWS = 40_000
 MOST_IN_A_TREE = 20_000  # rows; more take half as long again, and gain a third of a percent
-HIDDEN = 64
-EPOCHS = 40
-MOST_VISITS = 160_000  # rows × epochs
+# A leaf holds at least this part of the rows, which bounds the size of a file.
+LEAF_SHARE = 1 / 1400
+HIDDEN, BATCH = 64, 64
+EPOCHS = 20
+MOST_VISITS = 120_000  # rows × epochs
+# Spells of snow from which its weather can be learnt; judged. With fewer, part of their rows is
+# left out, or the learners would put the loss down to whatever else marked those days.
+TELLING_SPELLS = 6
 SKEWED = 8  # times as far above the median as below it, as rain is
 
 
@@ -56,31 +65,51 @@ def train_learners(
 ) -> Learners:
     """`effort` is the share of the full number of trees and networks to train."""
     rng = np.random.default_rng(seed)
-    if len(rows) > MOST_ROWS:
-        kept = np.sort(rng.choice(len(rows), MOST_ROWS, replace=False))
-        rows, output = rows[kept], output[kept]
-    baseline = Baseline(TERMS, _fit_mix(rows.take(TERMS).astype(float), output), POWER_FLOOR)
+    snow, spells = _under_snow(rows, output)
+    kept = np.flatnonzero(~snow | (rng.random(len(rows)) < spells / TELLING_SPELLS))
+    if len(kept) > MOST_ROWS:
+        kept = np.sort(rng.choice(kept, MOST_ROWS, replace=False))
+    rows, output, snow = rows[kept], output[kept], snow[kept]
+    terms = [name for name in [*TERMS, CLOUD_TERM] if name in rows.names]
+    mix = _fit_mix(rows.take(terms)[~snow].astype(float), output[~snow])
+    baseline = Baseline(terms, mix, POWER_FLOOR)
     expected, scale = baseline.of(rows), baseline.scale(rows)
     noise = {BASELINE_INDEX: SHARP} | noise_of(rows.names) | {DATE: SLOW}
     inputs = baseline.inputs(rows, list(noise))
+    # Snow must be learnt from its weather. Known by its date, it would be thought to last.
+    dated = [list(noise).index(name) for name in (DATE, "declination")]
+    inputs[np.ix_(snow, dated)] = inputs[np.ix_(rng.integers(len(rows), size=snow.sum()), dated)]
     ranges = _ranges(list(noise), inputs)
     inputs = ranges.normalise(inputs)
-    drift, log_yields = Drift.fit(rows.days, output, expected, latitude)
+    # Without irradiance, dull weeks would pass for a low yield.
+    drift, log_yields = Drift.fit(rows.days, output, expected, ~snow & ("index" in noise), latitude)
     members = []
     for name, recipe in RECIPES.items():
         usual = output * np.exp(-recipe.drift_share * log_yields)
         target = (usual - recipe.baseline_share * expected) / scale
         names, count = ranges.names[recipe.inputs], round(recipe.members * effort)
         X = ranges.select(inputs, names)
-        model: Trees | Networks
+        model: PackedTrees | Networks
         if recipe.min_leaf:
-            model = _grow_forest(X, target, scale, count, recipe.min_leaf, rng, threads)
+            seen = ~snow | ("temp_air" in names)  # one that cannot tell snow is spared it
+            model = _grow_forest(
+                X[seen], target[seen], scale[seen], count, recipe.min_leaf, rng, threads
+            )
         else:
             deviations = _daily_deviation(X, rows.days) * [noise[name] for name in names]
             model = _train_networks(X, target, scale, deviations, count, rng, threads)
         members.append(Learner(name, names, model, *recipe[:3]))
     record = float(np.quantile(output, 0.999))
     return Learners(LEVELS, baseline, ranges, members, drift, record, float(scale.max()))
+
+
+def _under_snow(rows: Features, output: np.ndarray) -> tuple[np.ndarray, int]:
+    """The rows of days that were under snow, unless all were; and the number of such spells."""
+    day = np.unique(rows.days, return_inverse=True)[1]
+    actual, expected = (np.bincount(day, x) for x in (output, rows.take(["physics"])[:, 0]))
+    snow = (np.bincount(day, rows.after_frost) > 0) & (actual < YIELD_UNDER_SNOW * expected)
+    snow &= ~snow.all()
+    return snow[day], ndimage.label(snow)[1]
 
 
 def _fit_mix(terms: np.ndarray, output: np.ndarray) -> np.ndarray:
@@ -117,19 +146,20 @@ def _grow_forest(
     leaf: int,
     rng: np.random.Generator,
     threads: int,
-) -> Trees:
+) -> PackedTrees:
     sample = Sample.of(inputs, target, weights)
     left_out = max(1 / 5, 1 - MOST_IN_A_TREE / len(target))
-    return grow(
+    growth = grow(
         sample,
         n_trees=trees,
         random_splits=True,
-        min_leaf=leaf,
+        min_leaf=max(leaf, round(LEAF_SHARE * (1 - left_out) * len(target))),
         inputs_tried=max(inputs.shape[1] // 3, 2),
         seed=int(rng.integers(2**31)),
         threads=threads,
         chances=1 - left_out**sample.copies,
-    ).trees
+    )
+    return PackedTrees.of(growth.trees)
 
 
 def _train_networks(
@@ -158,14 +188,15 @@ def _train_networks(
         activation="relu",
         solver="adam",
         max_iter=round(passes / copies),
-        batch_size=128,
+        batch_size=BATCH,
         early_stopping=False,
         alpha=0.1,
         learning_rate=0.005,
         levels=LEVELS,
     )
     seed = int(rng.integers(2**31))
-    return trainer.train(copied, np.tile(weights, (members, 1)), seed, threads).networks
+    networks = trainer.train(copied, np.tile(weights, (members, 1)), seed, threads).networks
+    return replace(networks, weights=networks.weights.astype(np.float32))  # as they were trained
 
 
 def _daily_deviation(inputs: np.ndarray, days: np.ndarray) -> np.ndarray:
