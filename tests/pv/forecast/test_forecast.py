@@ -147,3 +147,10 @@ def test_the_plot_shows_the_median_and_the_measurements():
 def test_bad_arguments_are_named(call, message):
     with pytest.raises(ValueError, match=message):
         call(normal_forecast(TIMES[:48]))
+
+
+def test_the_score_of_a_normal_forecast_is_known_and_a_gap_has_none():
+    score = normal_forecast().crps(pd.Series(11.0, TIMES[1:]))
+    exact = 2 * stats.norm.cdf(1) - 1 + 2 * stats.norm.pdf(1) - 1 / np.sqrt(np.pi)
+    assert np.isnan(score.iloc[0])
+    np.testing.assert_allclose(score[1:], exact, rtol=0.01)

@@ -1,8 +1,7 @@
 """What a plant will produce, and how sure that is."""
 
-from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -15,18 +14,16 @@ from pvcore.learn.settings import check_count
 from pvcore.pv.forecast.bounded import Bounded
 from pvcore.pv.forecast.copula import Copula
 from pvcore.pv.forecast.levels import widened
+from pvcore.pv.forecast.marginals import Marginals
 from pvcore.pv.forecast.scenarios import SCENARIOS, Summands
 from pvcore.pv.forecast.steps import Division, flicker_of, step_of
 from pvcore.pv.resampling.periods import Periods, Timeline, periods_of
 from pvcore.pv.stamps import DAY, MINUTE, TICK, localize
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
 SCENARIO_LEVELS = ndtr(np.linspace(-2.75, 2.75, 45))
 
 
-class Forecast:
+class Forecast(Marginals):
     """A distribution for each row of the weather, as pandas on the weather's own index.
 
     Power is in kW and energy in kWh, as `unit` says. A row without weather is NaN.
@@ -73,71 +70,49 @@ class Forecast:
         unit: str = "kW",
         flicker: np.ndarray | None = None,
     ) -> "Forecast":
-        """From rows × n equally likely scenarios, none of which can exceed `top`."""
+        """A forecast from equally likely scenarios.
+
+        Parameters
+        ----------
+        timeline
+            The rows.
+        scenarios
+            Rows × scenarios, in `unit`.
+        top
+            What no value can exceed: a number, or one for each row.
+        unit
+            "kW" or "kWh".
+        flicker
+            The deviation of a further error in each row, which cancels out in totals.
+
+        Returns
+        -------
+        Forecast
+            With the quantiles of those scenarios.
+        """
         ordered = np.sort(scenarios, axis=1)
         ranks = np.rint(SCENARIO_LEVELS * (scenarios.shape[1] - 1)).astype(int)
         quantiles = np.where(np.isnan(ordered[:, -1:]), np.nan, ordered[:, ranks])
         tops = np.broadcast_to(np.asarray(top, float), len(scenarios))
         return cls(timeline, SCENARIO_LEVELS, quantiles, tops, scenarios, 0, unit, flicker)
 
-    @property
-    def index(self) -> pd.Index:
-        return self.timeline.index
-
-    def __len__(self) -> int:
-        return len(self.index)
-
     def __repr__(self) -> str:
         return "\n".join([f"Forecast in {self.unit}", repr(self.to_frame()), *self.notes])
 
-    def mean(self) -> pd.Series:
-        """The expected value."""
-        return self._series(self._for_mean.mean(), "mean")
-
-    def std(self) -> pd.Series:
-        """The standard deviation."""
-        return self._series(self._distribution.std(), "std")
-
-    def quantile(self, levels: ArrayLike) -> pd.DataFrame | pd.Series:
-        """A column for each level, never crossing; a Series for a single number."""
-        values = self._distribution.quantile(levels)
-        if values.ndim == 1:
-            return self._series(values, levels)
-        values[~self._known] = np.nan
-        return pd.DataFrame(values, self.index, np.asarray(levels), copy=False)
-
-    def interval(self, level: float = 0.9) -> tuple[pd.Series, pd.Series]:
-        """The lower and upper bounds of the central interval that holds this probability."""
-        lower, upper = self._distribution.interval(level)
-        return self._series(lower, "lower"), self._series(upper, "upper")
-
-    def prob_below(self, x: ArrayLike) -> pd.Series:
-        """P(value < x)."""
-        return self._probability(self._distribution.prob_below, x)
-
-    def prob_above(self, x: ArrayLike) -> pd.Series:
-        """P(value > x)."""
-        return self._probability(self._distribution.prob_above, x)
-
-    def prob_between(self, a: ArrayLike, b: ArrayLike) -> pd.Series:
-        """P(a ≤ value ≤ b)."""
-        return self._probability(self._distribution.prob_between, a, b)
-
-    def to_frame(self, level: float = 0.9) -> pd.DataFrame:
-        """The mean, the median, and the bounds of the central interval."""
-        lower, upper = self.interval(level)
-        columns = {
-            "mean": self.mean(),
-            "lower": lower,
-            "median": self.quantile(0.5),
-            "upper": upper,
-        }
-        return pd.DataFrame({name: x.to_numpy() for name, x in columns.items()}, self.index)
-
     def sample(self, n: int, random_state: RandomState = None) -> pd.DataFrame:
-        """Times × n scenarios, whose errors last as long as the plant's past errors did.
+        """Scenarios, whose errors last as long as the plant's past errors did.
 
-        Without `random_state`, the model's own seed gives the same scenarios at every call.
+        Parameters
+        ----------
+        n
+            How many.
+        random_state
+            A seed or a generator. By default the model's own seed, the same at every call.
+
+        Returns
+        -------
+        DataFrame
+            Times × scenarios, in kW, or kWh for energy.
         """
         n = check_count(n, "n")
         rng = np.random.default_rng(self._seed if random_state is None else random_state)
@@ -234,15 +209,6 @@ class Forecast:
         flicker = None if self.flicker is None else self.flicker[rows]
         return self._like(timeline, quantiles, self._top[rows], self._dependence[rows], flicker)
 
-    def plot(self, actual: pd.Series | None = None, ax: "Axes | None" = None) -> "Axes":
-        """Draw the median with its 50 % and 90 % bands, and `actual` on the same times."""
-        from pvcore.pv.forecast.fan import FAN_LEVELS, draw_fan
-
-        measured = None if actual is None else self._matched(actual)
-        return draw_fan(
-            self.timeline, self.quantile(FAN_LEVELS).to_numpy(), self.unit, measured, ax
-        )
-
     # What audits, scores and fleets build on.
 
     @property
@@ -251,7 +217,18 @@ class Forecast:
         return self._known[self.timeline.distinct[1]]
 
     def energy_in(self, periods: Periods) -> "Forecast":
-        """As `energy`, for periods that may count only some of the intervals."""
+        """As `energy`, for audits and scores.
+
+        Parameters
+        ----------
+        periods
+            They may count only some of the intervals.
+
+        Returns
+        -------
+        Forecast
+            In kWh.
+        """
         hours, rows = periods.hours, self.timeline.distinct[1]
         if isinstance(self._dependence, Copula):
             totals = self.summands(hours).draw(SCENARIOS, np.random.default_rng(self._seed))
@@ -263,7 +240,18 @@ class Forecast:
         return energy
 
     def summands(self, weights: csr_array) -> Summands:
-        """For scenarios of totals × the distinct intervals. A row without weather counts as 0."""
+        """What a fleet needs to draw scenarios of totals.
+
+        Parameters
+        ----------
+        weights
+            Totals × the distinct intervals. A row without weather counts as 0.
+
+        Returns
+        -------
+        Summands
+            The rows that count, with their distributions.
+        """
         rows, table = self.timeline.distinct[1], self._in_totals.table
         drawn = (table[rows, -1] > 0) & (np.bincount(weights.indices, minlength=len(rows)) > 0)
         copula = cast(Copula, self._dependence)[rows[drawn]]
@@ -301,24 +289,3 @@ class Forecast:
     def _time(self, time: pd.Timestamp | str) -> pd.Timestamp:
         stamps = pd.DatetimeIndex([time])
         return (stamps if stamps.tz else localize(stamps, self.timeline.site.tz)).as_unit("us")[0]
-
-    def _probability(self, method: Callable[..., np.ndarray], *thresholds: ArrayLike) -> pd.Series:
-        """NaN on the rows where a Series of thresholds has no value."""
-        missing = np.zeros(len(self), bool)
-        matched = [self._matched(x) if isinstance(x, pd.Series) else x for x in thresholds]
-        for values in matched:
-            if isinstance(values, pd.Series):
-                missing |= values.isna().to_numpy()
-        if missing.any():
-            matched = [np.where(missing, 0, values) for values in matched]
-        return self._series(np.where(missing, np.nan, method(*matched)), "probability")
-
-    def _matched(self, values: pd.Series) -> pd.Series:
-        if values.index.equals(self.index):
-            return values.astype(float)
-        if not (values.index.is_unique and self.index.isin(values.index).any()):
-            raise ValueError("a Series must be labelled by the forecast's times, each of them once")
-        return values.astype(float).reindex(self.index)
-
-    def _series(self, values: np.ndarray, name: object) -> pd.Series:
-        return pd.Series(np.where(self._known, values, np.nan), self.index, name=name)

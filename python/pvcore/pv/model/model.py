@@ -95,7 +95,13 @@ class PlantModel:
         self.n_jobs = n_jobs
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        """The settings, from which `sklearn.base.clone` makes an unfitted copy."""
+        """The settings by name, from which `sklearn.base.clone` makes an unfitted copy.
+
+        Parameters
+        ----------
+        deep
+            Has no effect; scikit-learn passes it.
+        """
         return {name: vars(self)[name] for name in SETTINGS}
 
     def __repr__(self) -> str:
@@ -239,7 +245,18 @@ class PlantModel:
         return forecast
 
     def predict_physics(self, weather: pd.DataFrame) -> pd.Series:
-        """The kW that the fitted physical model alone expects, on the rows of `weather`."""
+        """What the fitted physical model alone expects.
+
+        Parameters
+        ----------
+        weather
+            As for `predict`.
+
+        Returns
+        -------
+        Series
+            In kW, on the rows of `weather`.
+        """
         aligned = self._align(weather)
         source = self.plant_ if self.learners_ else cast(Nameplate, self.nameplate_)
         power = source.expect(aligned.weather, aligned.sun)
