@@ -147,8 +147,8 @@ def require_one_power_unit(
     """
     values = power.to_numpy()
     known = np.isfinite(values + light) & (light > 0)
-    columns = np.where(known, [values, light, values > 0, light > 50], 0)
-    output, seen, awake, bright = sun.sum_days(columns)
+    output, seen, bright = sun.sum_days(np.where(known, [values, light, light > 50], 0))
+    awake = sun.sum_days(1 * (values > 0))
     days = np.flatnonzero((output > 0) & (bright > 0))
     if len(days) < 4:
         return
@@ -163,14 +163,17 @@ def require_one_power_unit(
         ):
             continue
         frost = air is not None and snow_may_lie(air.to_numpy(), sun.step)[rows].mean() > 0.5
-        steady = np.quantile(yields[first:stop], 0.75) < 3 * np.quantile(yields[first:stop], 0.25)
-        if frost and not (
-            steady and factor > UNIT_JUMP and stop - first >= (3 if sun.step < DAY else 21)
-        ):
+        # Daily rows do not show a flicker, so only a length that snow seldom has will do.
+        if frost and (factor < UNIT_JUMP or (sun.step == DAY and stop - first < 21)):
             continue
-        varied = len(np.unique(values[rows])) >= 3 and np.ptp(light[rows]) > 0
-        working = varied and awake[low].sum() > 0.8 * bright[low].sum()
-        if working and np.corrcoef(values[rows], light[rows])[0, 1] > 0.4:
+        some = values[rows & (values > 0)]
+        varied = len(np.unique(some)) >= 3 and some.max() > 1.5 * np.quantile(some, 0.25)
+        hours = np.median(awake[low]) / np.median(awake[np.setdiff1d(days, low)])
+        sleeps = np.median(awake[low]) < 18 * HOUR / sun.step
+        follows = (
+            varied and np.ptp(light[rows]) and np.corrcoef(values[rows], light[rows])[0, 1] > 0.4
+        )
+        if varied and 0.7 < hours < 1.5 and (sleeps or follows):
             times = 1000 ** round(np.log10(factor) / 3) if factor > UNIT_JUMP else round(factor)
             message = (
                 f"Power is about {number(times)} times smaller for part of the "
