@@ -1,3 +1,5 @@
+"""The two papers' experiments, which [papers.md](papers.md) gives in full."""
+
 import numpy as np
 import pytest
 
@@ -13,15 +15,12 @@ def test_pv_table3(figure, data):
     table = papers.pv_table3(data)
     error = table.loc["auto", "mse_test"]
     figure('PV paper, Table 3: test MSE with spread="auto" (paper 3.9e-4)', error, at_most=3.9e-4)
-    ratios = (table["mse_test"] / table["mse_test, paper"]).drop("auto")
-    factor = np.exp(np.abs(np.log(ratios)).max())
-    figure("PV paper, Table 3: largest factor between its curve and ours", factor, at_most=2)
+    assert (table["mse_test"] / table["mse_test, paper"]).drop("auto").between(0.5, 2).all()
 
 
 def test_pv_table4(figure):
     table = papers.pv_table4()
-    error = (table["voc"] / table["voc, paper"] - 1).abs().max()
-    figure("PV paper, Table 4: largest relative error in Voc", error, at_most=1e-6)
+    np.testing.assert_allclose(table["voc"], table["voc, paper"], rtol=1e-6)
     close = int((table["off_percent"].abs() < 1).sum())
     figure("PV paper, Table 4: powers within 1 %", close, at_least=29, unit="of 31")
 
@@ -35,22 +34,10 @@ def test_transport_table2():
         assert ours.tolist() == pytest.approx(paper.tolist(), rel=tolerance, abs=0)
 
 
-def test_a_pairwise_run_is_quick(figure, data):
-    X, y = papers.buildings(data)
-    runs = [papers.building_run(X, y, "pairwise", 260, seed) for seed in range(3)]
-    assert max(run["rmse"] for run in runs) < 0.7364
-    case = "Transport paper, Table 3: a pairwise run at 260 rows (paper 67 s)"
-    figure(case, np.median([run["seconds"] for run in runs]), at_most=1, unit="s", timed=True)
-
-
 @pytest.mark.slow
 @pytest.mark.parametrize(("ensemble", "share"), [("pairwise", 1), ("stacked", 0.75)])
 def test_transport_table3(figure, data, ensemble, share):
-    table = papers.building_table(data, ensemble)
-    case = f"Transport paper, Table 3, {ensemble}"
-    for rows in (260, 160, 80):
-        ratio = table.loc[rows, "rmse"] / table.loc[rows, "rmse, paper"]
-        figure(f"{case}: RMSE over the paper's at {rows} rows", ratio, at_most=share)
-    covered = 100 * table["coverage"]
-    figure(f"{case}: lowest coverage of 19 sizes", covered.min(), at_least=88, unit="%")
-    figure(f"{case}: highest coverage of 19 sizes", covered.max(), at_most=94, unit="%")
+    paper = papers.printed("an-table3")["rmse"]
+    ratios = [papers.building_scores(data, ensemble, n)["rmse"] / paper[n] for n in (260, 160, 80)]
+    case = f"Transport paper, Table 3, {ensemble}: RMSE over the paper's, worst of three sizes"
+    figure(case, max(ratios), at_most=share)

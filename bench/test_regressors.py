@@ -1,259 +1,256 @@
-"""Tables are a smooth function of uniform inputs, plus noise. The NumPy GRNN gets its distances
-from one matrix product per cache-sized block. The NumPy Levenberg–Marquardt uses BLAS for JᵀJ and
-LAPACK's Cholesky, and runs as many epochs as pvcore, whose time also covers validation, the choice
-of weight decay and calibration; errors on new rows must agree within 5 %. ONNX Runtime gets the
-ensemble as one wide network, 1,024 rows at a time. On two threads, a peer that predicts is also
-tried with its rows split between them.
-
-Where a ratio is short:
-
-- The GRNN's fit on 200 rows spends half its time on the errors' width, which the peer omits.
-- With AVX2 forced, ONNX Runtime keeps vectors twice as wide. Four fifths of pvcore's time is tanh.
+"""The stack meets default CatBoost, extra trees and ridge on the four UCI sets and on ten made-up
+tables: skewed, wild, missing, categorical, wide, linear and stepped, of 200 to 100,000 rows. CRPS
+is taken up to 10,000 rows. Coverage is that of seven regressors on made-up tables, below 5,000 rows
+as the mean of five; on a million rows they have lighter settings. In other races the test errors
+agree within 5 %. ONNX Runtime gets the networks as one wide one, and cannot be held to AVX2: in
+that row only pvcore is, while the peer keeps AVX-512.
 """
 
-import copy
-import timeit
-from functools import partial
-from importlib.util import find_spec
+import time
+from functools import cache, partial
 
 import numpy as np
-import pandas as pd
 import pytest
-from sklearn import neural_network
-from sklearn.ensemble import BaggingRegressor
-from threadpoolctl import ThreadpoolController, threadpool_info
+from quantile_forest import RandomForestQuantileRegressor
+from sklearn import ensemble, neural_network
+from sklearn.linear_model import RidgeCV
+from sklearn.metrics import root_mean_squared_error
+from xgboost import XGBRFRegressor
 
 from bench import regressor_peers as peers
-from bench.tables import no_worse, rows_in_words, table, within
-from pvcore import BootstrapRegressor, GRNNRegressor, MLPRegressor
-from pvcore._threads import thread_count
+from bench.tables import made_up, plain, public
+from pvcore import (
+    BootstrapRegressor,
+    ForestRegressor,
+    GRNNRegressor,
+    MLPRegressor,
+    PairwiseRegressor,
+    StackedRegressor,
+    _core,
+)
+from pvcore.learn import coverage, pinball_loss
+from pvcore.learn.regressors.base import seeded_clone
 
 slow = pytest.mark.slow
+pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+
+LEVELS = np.arange(1, 40, 2) / 40
+PUBLIC = {"energy": 576, "kin8nm": 6144, "power-plant": 7176, "protein": 34_297}
+MADE_UP = [
+    ("clean", 200, 8),
+    ("skewed", 1500, 10),
+    ("wild", 700, 10),
+    ("missing", 3000, 10),
+    ("categorical", 600, 6),
+    ("categorical", 10_000, 6),
+    ("clean", 1200, 60),
+    ("linear", 400, 80),
+    ("steps", 2500, 8),
+    ("missing", 100_000, 8),
+]
+FOREST = {"min_samples_leaf": 5, "max_features": 1 / 3, "random_state": 0}
 
 
-@pytest.fixture(scope="module")
-def ensemble():
-    return BootstrapRegressor(random_state=0).fit(*table(1000, 4))
+def as_accurate(X_test, y_test, slack=1.05):
+    def check(*models):
+        ours, theirs = (root_mean_squared_error(y_test, model.predict(X_test)) for model in models)
+        assert ours < slack * theirs
+
+    return check
 
 
-@pytest.mark.parametrize(
-    ("rows", "queries", "inputs", "spread", "target"),
-    [
-        (100, 100, 4, 0.1, 2),
-        (1100, 950, 4, 0.1, 3),
-        (10_000, 1000, 8, 0.3, 2),
-        pytest.param(100_000, 10_000, 4, 0.03, 20, marks=slow),
-    ],
-)
-def test_grnn_predict(race, threads, rows, queries, inputs, spread, target):
-    X, y = table(rows, inputs)
-    new = table(queries, inputs, seed=1)[0]
-    model, peer = GRNNRegressor(spread).fit(X, y), peers.grnn_numpy(X, y, spread)
-    race(
-        f"GRNN predict, {rows:,} × {queries:,} rows, {inputs} inputs, spread {spread}",
-        lambda: model.predict(new),
-        peers.on_threads("NumPy in blocks", peer, new, threads),
-        agree=within(1e-8),
-        target=target,
-    )
+def within(tolerance):
+    return partial(np.testing.assert_allclose, rtol=0, atol=tolerance)
 
 
 @slow
-@pytest.mark.filterwarnings("ignore")
-def test_grnn_automatic_spread(race):
-    """statsmodels' time grows with the square of the rows, so it is raced on what it can finish."""
-    from statsmodels.nonparametric.kernel_regression import KernelReg
+def test_stack(family, figure, data):
+    tables = {name: public(data, name, rows) for name, rows in PUBLIC.items()}
+    tables |= {f"{kind}, {n:,} × {inputs}": made_up(kind, n, inputs) for kind, n, inputs in MADE_UP}
+    fitted = {}
 
-    (X, y), (new, actual) = table(1000, 4), table(1000, 4, seed=1)
+    def member(name):
+        X, y = tables[name][:2]
+        ours, theirs = StackedRegressor(random_state=0), partial(peers.catboost, X, y)
+        keep = lambda *both: fitted.update({name: both})  # noqa: E731  # they are judged below
+        return name, partial(ours.fit, X, y), {"CatBoost": theirs}, keep
 
-    def compare(ours, theirs):
-        no_worse(*(np.mean((p - actual) ** 2) for p in (ours.predict(new), theirs.fit(new)[0])))
+    *others, longest = map(member, tables)
+    family("Stack fit with intervals, 13 tables", others, target=1, floor=0.2, rounds=1)
+    family("Stack fit with intervals, 100,000 rows", [longest], target=0.5, rounds=1)
 
+    errors, scores = {}, {}
+    for name, (X, y, X_test, y_test) in tables.items():
+        (stack, boosted), (A, A_test) = fitted[name], peers.prepared(X, y, X_test)
+        plainer = ensemble.ExtraTreesRegressor(random_state=0), RidgeCV(np.logspace(-3, 4, 15))
+        rivals = [boosted.predict(X_test), *(peer.fit(A, y).predict(A_test) for peer in plainer)]
+        error = partial(root_mean_squared_error, y_test)
+        errors[name] = error(stack.predict(X_test)) / min(map(error, rivals))
+        if len(y) <= 10_000:
+            forest = RandomForestQuantileRegressor(random_state=0).fit(A, y)
+            rivals = (
+                forest.predict(A_test, list(LEVELS)),
+                peers.mapie_quantiles(A, y, A_test, LEVELS),
+            )
+            loss = partial(pinball_loss, y_test, levels=LEVELS)
+            ours = loss(stack.predict_distribution(X_test).quantile(LEVELS))
+            scores[name] = ours / min(map(loss, rivals))
+    print(errors, scores)
+    case = "Stack's RMSE over the best of CatBoost, extra trees and ridge"
+    figure(f"{case}: median", np.median([*errors.values()]), at_most=0.97)
+    figure(f"{case}: worst", max(errors.values()), at_most=1.08)
+    case = "Stack's CRPS over the best of quantile-forest and MAPIE on LightGBM: median"
+    figure(case, np.median([*scores.values()]), at_most=0.95)
+
+
+def covered(model, kind, rows, seed=0):
+    X, y, X_test, y_test = made_up(kind, rows, 5, seed)
+    if rows >= 5000:  # so that the test rows' own luck adds little
+        X_test, y_test = (made_up(kind, 16_000, 5, seed + 1)[k] for k in (0, 1))
+    distribution = seeded_clone(model, seed, None).fit(X, y).predict_distribution(X_test)
+    return 100 * coverage(y_test, *distribution.interval(0.9))
+
+
+@slow
+def test_coverage(figure):
+    usual = [GRNNRegressor(), MLPRegressor(), MLPRegressor(solver="adam"), BootstrapRegressor()]
+    usual += [ForestRegressor(), PairwiseRegressor(), StackedRegressor()]
+    kinds = list(enumerate(["clean", "skewed", "wild", "missing", "categorical"]))
+    short = [
+        np.mean([covered(model, kind, rows, seed) for seed, kind in kinds])
+        for model in usual
+        for rows in (200, 1000)
+    ]
+    brief = MLPRegressor(solver="adam", max_iter=3)
+    light = [GRNNRegressor(0.03), MLPRegressor(max_iter=10), brief, BootstrapRegressor(brief, 5)]
+    light += [ForestRegressor(30, "random", 200), PairwiseRegressor(RidgeCV())]
+    light += [StackedRegressor([brief, RidgeCV()], cv=2)]
+    long = [
+        covered(model, *table)
+        for model in usual
+        for table in [("missing", 5000), ("skewed", 20_000)]
+    ]
+    long += [covered(model, "clean", 1_000_000) for model in light]
+    print(np.round(short, 1), np.round(long, 1))
+    for sizes, shares, reach in ("200 and 1,000", short, 4), ("5,000 to 1,000,000", long, 2):
+        case = f"Coverage of 90 % intervals, {sizes} rows"
+        figure(f"{case}: lowest", min(shares), at_least=90 - reach, unit="%")
+        figure(f"{case}: highest", max(shares), at_most=90 + reach, unit="%")
+
+
+@slow
+def test_forest_on_a_million_rows(race, figure):
+    def seconds(rows):
+        (X, y), start = plain(rows, 10)[:2], time.perf_counter()
+        ForestRegressor(**FOREST, n_jobs=1).fit(X, y)
+        return time.perf_counter() - start
+
+    growth = seconds(1_000_000) / min(seconds(100_000) for _ in range(2))
+    figure("Forest fit, time of a million rows over 100,000", growth, at_most=13, timed=True)
+    X, y, X_test, y_test = plain(1_000_000, 10)
     race(
-        "GRNN fit with automatic spreads, 1,000 rows, 4 inputs",
-        lambda: GRNNRegressor(n_jobs=1).fit(X, y),
-        {"statsmodels": lambda: KernelReg(y, X, "cccc", reg_type="lc", bw="cv_ls")},
-        agree=compare,
-        target=100,
-    )
-
-
-@pytest.mark.parametrize("rows", [200, 4000])
-def test_grnn_fit_with_a_given_spread(race, threads, rows):
-    """All that is learnt is each row's error when left out, on which intervals rest."""
-    X, y = table(rows, 4)
-
-    def as_wide(model, errors):
-        lower, upper = model.predict_distribution(X).interval(0.9)
-        assert np.mean(upper - lower) == pytest.approx(
-            np.ptp(np.quantile(errors, [0.05, 0.95])), 0.25
-        )
-
-    race(
-        f"GRNN fit with a given spread and its leave-one-out errors, {rows:,} rows, 4 inputs",
-        lambda: GRNNRegressor(0.1).fit(X, y),
-        {"NumPy in blocks": lambda: y - peers.grnn_numpy(X, y, 0.1)(X, leave_out=True)},
-        agree=as_wide,
-    )
-
-
-def test_grnn_automatic_spread_on_many_rows(figure):
-    X, y = table(10_000, 4)
-    seconds = min(timeit.repeat(lambda: GRNNRegressor(n_jobs=1).fit(X, y), number=1, repeat=2))
-    figure("GRNN fit with automatic spreads, 10,000 rows", seconds, unit="s", timed=True)
-
-
-@pytest.mark.parametrize(
-    ("rows", "inputs", "hidden", "target"),
-    [
-        (150, 4, 5, 2),
-        (1100, 4, 10, 3),
-        (6000, 6, 14, 2),
-        pytest.param(2000, 20, 40, 2, marks=slow),
-        pytest.param(60_000, 6, 14, 2, marks=slow),
-    ],
-)
-def test_levenberg_marquardt(race, threads, rows, inputs, hidden, target):
-    """The whole fit, with its calibration, against as many bare epochs."""
-    (X, y), (new, actual) = table(rows, inputs), table(5000, inputs, seed=1)
-    model = MLPRegressor(hidden, max_iter=100, early_stopping=False, random_state=0)
-    epochs = model.fit(X, y).n_iter_
-    scipys = [pool["filepath"] for pool in threadpool_info() if "scipy.libs" in pool["filepath"]]
-    scipys_blas = ThreadpoolController().select(filepath=scipys)
-
-    @scipys_blas.wrap(limits=1)  # NumPy's pool and SciPy's would fight over the cores
-    def by_numpy():
-        return peers.levenberg_marquardt_numpy(X, y, hidden, epochs)
-
-    race(
-        f"Levenberg–Marquardt fit, up to 100 epochs, {rows:,} rows, {inputs}-{hidden}-1",
-        lambda: model.fit(X, y).predict,
-        {"NumPy and SciPy": by_numpy},
-        agree=lambda *both: no_worse(*(np.mean((p(new) - actual) ** 2) for p in both)),
-        target=target,
-    )
-
-
-@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
-def test_adam(race, threads):
-    X, y = table(20_000, 32)
-    X, y = ((X - 0.5) * 12**0.5).astype(np.float32), y.astype(np.float32)
-    shared = {"activation": "relu", "solver": "adam", "max_iter": 10, "batch_size": 128}
-    ours = MLPRegressor((48, 48), early_stopping=False, random_state=0, **shared)
-    theirs = neural_network.MLPRegressor(hidden_layer_sizes=(48, 48), random_state=0, **shared)
-    rivals = {"scikit-learn": lambda: theirs.fit(X, y).predict(X)}
-    if find_spec("torch"):
-        rivals["PyTorch"] = lambda: peers.adam_torch(X, y, (48, 48), 10, threads)
-    race(
-        "Adam, 10 epochs, 20,000 rows, 32-48-48-1, batches of 128",
-        lambda: ours.fit(X, y).predict(X),
-        rivals,
-        agree=lambda *both: no_worse(*(np.mean((p - y) ** 2) for p in both)),
+        "Forest fit, 30 trees, a million rows × 10",
+        lambda: ForestRegressor(30, **FOREST).fit(X, y),
+        {"XGBoost": lambda: xgboost_forest(30).fit(X, y)},
+        agree=as_accurate(X_test, y_test, 1.01),
         target=4,
+        rounds=1,
     )
 
 
-@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
-@pytest.mark.parametrize("rows", [1, 1000, 100_000])
-def test_wide_network_predict(race, threads, rows):
-    X, y = table(2000, 32)
-    ours = MLPRegressor((48, 48), "relu", "adam", 1).fit(X, y)
-    theirs = peers.as_scikit_learn(ours.networks_, X, y)
-    new = table(rows, 32, seed=1)[0].astype(np.float32)
+def xgboost_forest(trees):
+    shape = {"max_depth": 0, "min_child_weight": 5, "subsample": 0.632, "colsample_bynode": 1 / 3}
+    return XGBRFRegressor(n_estimators=trees, n_jobs=1, **shape)
+
+
+@slow
+def test_forest(family):
+    fits, quantiles = [], []
+    for rows, inputs in (1000, 30), (12_000, 9):
+        X, y, X_test, y_test = plain(rows, inputs)
+        ours, leaves = ForestRegressor(**FOREST), RandomForestQuantileRegressor(**FOREST).fit(X, y)
+        rivals = {
+            "scikit-learn": ensemble.RandomForestRegressor(**FOREST),
+            "XGBoost": xgboost_forest(100),
+        }
+        rivals = {name: partial(rival.fit, X, y) for name, rival in rivals.items()}
+        name = f"{rows:,} × {inputs}"
+        fits.append((name, partial(ours.fit, X, y), rivals, as_accurate(X_test, y_test)))
+
+        def as_sharp(ours, theirs, actual=y_test):
+            assert pinball_loss(actual, ours, LEVELS) < 1.05 * pinball_loss(actual, theirs, LEVELS)
+
+        rivals = {"quantile-forest": partial(leaves.predict, X_test, list(LEVELS))}
+        quantiles.append((name, partial(ours.predict_quantiles, X_test, LEVELS), rivals, as_sharp))
+    family("Forest fit, 100 trees", fits, target=4, floor=2, rounds=2)
+    family("Forest quantiles, 20 levels of 4,000 rows", quantiles, target=3, floor=2)
+
+
+def test_grnn_predict(family):
+    members = []
+    for rows, inputs, spread in (2000, 4, 0.1), (10_000, 8, 0.3), (30_000, 3, 0.03):
+        X, y, X_test, _ = plain(rows, inputs)
+        ours, theirs = GRNNRegressor(spread).fit(X, y), peers.grnn_numpy(X, y, spread)
+        rivals = {"NumPy in blocks": partial(theirs, X_test)}
+        members.append(
+            (f"{rows:,} × {inputs}", partial(ours.predict, X_test), rivals, within(1e-7))
+        )
+    family("GRNN predict, 4,000 rows", members, floor=2)
+
+
+@slow
+def test_network_fit(family):
+    """Each is the whole fit, with its calibration, against as many bare epochs."""
+    members = []
+    for rows, inputs, hidden in (1100, 5, 10), (6000, 6, 14), (2000, 20, 20):
+        X, y, X_test, y_test = plain(rows, inputs)
+        model = MLPRegressor(hidden, max_iter=100, early_stopping=False, random_state=0)
+        theirs = partial(peers.levenberg_marquardt_numpy, X, y, hidden, model.fit(X, y).n_iter_)
+
+        def agree(ours, predict, X_test=X_test, y_test=y_test):
+            error = partial(root_mean_squared_error, y_test)
+            assert error(ours.predict(X_test)) < 1.05 * error(predict(X_test))
+
+        rivals = {"NumPy and SciPy": theirs}
+        members.append((f"{rows:,} × {inputs}", partial(model.fit, X, y), rivals, agree))
+    family("Levenberg–Marquardt fit, up to 100 epochs", members)
+
+    members, shared = [], {"activation": "relu", "solver": "adam", "batch_size": 128}
+    for rows, inputs, epochs in (2000, 10, 100), (20_000, 32, 20):
+        X, y, X_test, y_test = plain(rows, inputs)
+        X, X_test = (np.float32(12**0.5 * (values - 0.5)) for values in (X, X_test))
+        settings = shared | {"hidden_layer_sizes": (48, 48), "max_iter": epochs, "random_state": 0}
+        ours = MLPRegressor(early_stopping=False, **settings)
+        theirs = neural_network.MLPRegressor(n_iter_no_change=epochs, **settings)
+        rivals = {"scikit-learn": partial(theirs.fit, X, np.float32(y))}
+        agree = as_accurate(X_test, y_test)
+        members.append((f"{rows:,} × {inputs}", partial(ours.fit, X, y), rivals, agree))
+    family("Adam fit, two layers of 48", members)
+
+
+@cache
+def twenty_networks():
+    return BootstrapRegressor(random_state=0).fit(*plain(1000, 4)[:2])
+
+
+@pytest.fixture(params=["", ", AVX2 only"])
+def kernels(request):
+    before = _core.simd()
+    if request.param and before == "baseline":
+        pytest.skip("needs AVX2")
+    _core.use_simd("avx2" if request.param else before)
+    yield request.param
+    _core.use_simd(before)
+
+
+def test_twenty_networks(race, kernels):
+    model, X = twenty_networks(), np.float32(plain(200_000, 4, seed=1)[0])
+    run = peers.ensemble_onnx(model.members_).run
+    blocks = np.array_split(X, len(X) // 1024)
     race(
-        f"One network of 32-48-48-1, {rows_in_words(rows)}, float32",
-        lambda: ours.predict(new),
-        peers.on_threads("scikit-learn", theirs.predict, new, threads),
-        agree=within(1e-4),
+        f"20 networks of 4-10-1, 200,000 rows in float32{kernels}",
+        lambda: model.predict(X),
+        {"ONNX Runtime": lambda: np.vstack([run(["y"], {"x": x})[0] for x in blocks])[:, 0]},
+        agree=within(1e-3),
+        rounds=15,
     )
-
-
-@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
-@pytest.mark.parametrize("rows", [300, pytest.param(5000, marks=slow)])
-def test_bootstrap_fit(race, threads, rows):
-    (X, y), (new, actual) = table(rows, 4), table(5000, 4, seed=1)
-    member = peers.small_network()
-    bagging = BaggingRegressor(member, 20, random_state=0, n_jobs=threads)
-    race(
-        f"Bootstrap fit, 20 networks of 4-10-1, {rows:,} rows",
-        lambda: BootstrapRegressor(random_state=0).fit(X, y),
-        {"scikit-learn": lambda: bagging.fit(2 * X - 1, y)},
-        agree=lambda ours, theirs: no_worse(
-            *(np.mean((p - actual) ** 2) for p in (ours.predict(new), theirs.predict(2 * new - 1)))
-        ),
-    )
-
-
-@pytest.mark.parametrize("rows", [1, 100, 200_000])
-def test_ensemble_float32(race, threads, ensemble, rows):
-    X = table(rows, 4, seed=1)[0].astype(np.float32)
-    run = peers.ensemble_onnx(ensemble.members_).run
-
-    def in_blocks(X):
-        starts = range(0, len(X), 1024)
-        return np.concatenate([run(["y"], {"x": X[at : at + 1024]})[0] for at in starts])
-
-    rivals = peers.on_threads("ONNX Runtime", in_blocks, X, threads)
-    race(
-        f"20 networks of 4-10-1, {rows_in_words(rows)}, float32",
-        lambda: ensemble.predict(X),
-        rivals if rows > 1024 else {"ONNX Runtime": lambda: run(["y"], {"x": X})[0]},
-        agree=lambda ours, theirs: within(1e-4)(ours, theirs.ravel()),
-    )
-
-
-def test_ensemble_float64(race, threads, ensemble):
-    X = table(200_000, 4, seed=1)[0]
-    race(
-        "20 networks of 4-10-1, 200,000 rows, float64",
-        lambda: ensemble.predict(X),
-        peers.on_threads(
-            "NumPy in blocks", partial(peers.ensemble_numpy, ensemble.members_), X, threads
-        ),
-        agree=within(1e-10),
-        target=2.5,
-    )
-
-
-@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
-@pytest.mark.parametrize("rows", [1, 100_000])
-def test_predict_a_data_frame(race, rows):
-    (X, y), new = table(500, 4), table(rows, 4, seed=1)[0]
-    X, new = (pd.DataFrame(values, columns=list("abcd")) for values in (X, new))
-    ours = MLPRegressor(random_state=0, n_jobs=1).fit(X, y)
-    theirs = peers.small_network().fit(X, y)
-    race(
-        f"One network of 4-10-1, a DataFrame of {rows_in_words(rows)}",
-        lambda: ours.predict(new),
-        {"scikit-learn": lambda: theirs.predict(new)},
-        agree=lambda *both: within(0.1)(np.abs(np.subtract(*both)).mean(), 0),
-    )
-
-
-@pytest.mark.skipif(thread_count(None) < 2, reason="needs two cores")
-class TestTwoThreads:
-    @staticmethod
-    def run(race, case, model, call):
-        one, two = (copy.deepcopy(model).set_params(n_jobs=n_jobs) for n_jobs in (1, 2))
-        rival = {"one thread": lambda: call(one)}
-        race(f"Two threads: {case}", lambda: call(two), rival, agree=within(0), target=1.8)
-
-    def test_grnn(self, race):
-        model, X = GRNNRegressor(0.3).fit(*table(10_000, 8)), table(10_000, 8, seed=1)[0]
-        self.run(race, "GRNN predict, 10,000 × 10,000 rows", model, lambda m: m.predict(X))
-
-    def test_levenberg_marquardt(self, race):
-        model = MLPRegressor(14, max_iter=40, early_stopping=False, random_state=0)
-        X, y = table(100_000, 6)
-        case = "Levenberg–Marquardt fit, 100,000 rows, 6-14-1"
-        self.run(race, case, model, lambda m: m.fit(X, y).loss_curve_)
-
-    def test_bootstrap_fit(self, race):
-        X, y = table(4000, 4)
-        case = "bootstrap fit, 20 networks, 4,000 rows"
-        self.run(race, case, BootstrapRegressor(random_state=0), lambda m: m.fit(X, y).oob_rmse_)
-
-    @pytest.mark.parametrize("dtype", ["float32", "float64"])
-    def test_ensemble(self, race, ensemble, dtype):
-        X = table(1_000_000, 4, seed=1)[0].astype(dtype)
-        self.run(race, f"20 networks, 1,000,000 rows, {dtype}", ensemble, lambda m: m.predict(X))

@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <numeric>
 
 #include "base/errors.hpp"
 #include "base/parallel.hpp"
@@ -16,6 +15,7 @@ constexpr size_t kMostCues = 12;
 constexpr int kScoringSteps = 5;
 constexpr double kRidge = 8;         // a prior deviation of about 0.35 on each height
 constexpr double kLargestRatio = 6;  // of error to width: one outlier must not bend a line
+constexpr double kChanceGain = 3;    // in variances: about what one idle cue gains
 constexpr size_t kRowsPerTask = 512;
 
 // A value lies between two knots; `share` is the upper one's part in it.
@@ -59,25 +59,30 @@ void set_knots(Matrix<const double> cues, size_t cue, std::span<double> line) {
 
 double surprise(double ratio) { return std::min(std::abs(ratio), kLargestRatio) - 1; }
 
-// The cues that tell most about the errors' size, each taken alone.
+// The cues that tell most about the errors' size, each taken alone, and more than chance would.
 std::vector<size_t> best_cues(const Job& job, Matrix<const double> cues,
                               std::span<const double> errors, Matrix<double> lines) {
-  std::vector<size_t> order(cues.columns);
-  std::iota(order.begin(), order.end(), 0);
-  if (order.size() <= kMostCues) return order;
+  double mean = 0, square = 0;
+  for (const double error : errors) {
+    mean += surprise(error) / errors.size();
+    square += surprise(error) * surprise(error) / errors.size();
+  }
+  const double by_chance = (square - mean * mean) * (kChanceGain + 2 * std::log(cues.columns));
+  std::vector<size_t> order;
   std::vector<double> gain(cues.columns);
   for (size_t cue = 0; cue < cues.columns; ++cue) {
     job.checkpoint();
     std::array<double, kKnots> sums{}, counts{};
     for (size_t i = 0; i < cues.rows; ++i) {
       const Place place = place_on(lines.row(cue), cues(i, cue));
-      place.add(surprise(errors[i]), sums.data());
+      place.add(surprise(errors[i]) - mean, sums.data());
       place.add(1, counts.data());
     }
     for (size_t k = 0; k < kKnots; ++k) gain[cue] += sums[k] * sums[k] / (counts[k] + kRidge);
+    if (gain[cue] > by_chance) order.push_back(cue);
   }
   std::ranges::stable_sort(order, [&](size_t a, size_t b) { return gain[a] > gain[b]; });
-  order.resize(kMostCues);
+  order.resize(std::min(order.size(), kMostCues));
   return order;
 }
 
@@ -106,6 +111,8 @@ void fit_width(const Job& job, Matrix<const double> cues, std::span<const double
   require(cues.rows == errors.size() && cues.size() > 0, "cues must have one row per error");
   for (size_t cue = 0; cue < cues.columns; ++cue) set_knots(cues, cue, lines.row(cue));
   const auto chosen = best_cues(job, cues, errors, lines);
+  std::ranges::copy(errors, standardised.begin());
+  if (chosen.empty()) return;
   const size_t rows = cues.rows, size = chosen.size() * kKnots;
 
   Design design{chosen.size(), {}};

@@ -209,6 +209,52 @@ def test_repeated_rows_do_not_narrow_the_intervals(model):
     assert coverage(actual, *model.predict_distribution(new).interval(0.9)) > 0.82
 
 
+def untidy(rows, seed=0):
+    """Gaps, words and booleans, each of which matters."""
+    rng = np.random.default_rng(seed)
+    x, roof, shaded = rng.random(rows), rng.integers(3, size=rows), rng.random(rows) < 0.5
+    gap = rng.random(rows) < 0.2
+    y = np.where(gap, -3, 4 * x) + np.array([0, 4, 2])[roof] + 2 * shaded + rng.normal(0, 0.3, rows)
+    words = np.array(["flat", "pitched", None])[roof]
+    return pd.DataFrame({"x": np.where(gap, np.nan, x), "roof": words, "shaded": shaded}), y
+
+
+def test_gaps_words_and_booleans_are_learnt_from_and_saved(model, tmp_path):
+    (X, y), (new, actual) = untidy(300), untidy(500, seed=1)
+    assert model.fit(X, y).score(new, actual) > 0.85
+    unseen = model.predict(new.assign(roof="dome", shaded=None))
+    assert abs(unseen.mean() - actual.mean()) < actual.std()
+    if not isinstance(getattr(model, "estimator", None), DecisionTreeRegressor):
+        pvcore.save(model, tmp_path / "model")
+        np.testing.assert_array_equal(
+            pvcore.load(tmp_path / "model").predict(new), model.predict(new)
+        )
+
+
+def test_light_rows_move_neither_predictions_nor_intervals(model):
+    (X, y), (new, actual) = table(800), table(1000, seed=1)
+    light = np.arange(800) % 4 == 0
+    model.fit(X, y + 3000 * light, sample_weight=np.where(light, 1e-6, 1))
+    lower, upper = model.predict_distribution(new).interval(0.9)
+    assert model.score(new, actual) > 0.7
+    assert coverage(actual, lower, upper) > 0.82
+    assert np.median(upper - lower) < 1000
+
+
+def test_a_floor_and_a_ceiling_get_their_share_of_probability(model):
+    (X, y), (new, actual) = table(1000), table(2000, seed=1)
+    model.fit(X, y.clip(800, 1300))
+    distribution, predictions = model.predict_distribution(new), model.predict(new)
+    assert 800 <= predictions.min() <= predictions.max() <= 1300
+    assert not (distribution.prob_below(800) + distribution.prob_above(1300)).any()
+    for chance, happened in [
+        (1 - distribution.prob_above(800), actual <= 800),
+        (1 - distribution.prob_below(1300), actual >= 1300),
+    ]:
+        assert chance.mean() == pytest.approx(happened.mean(), abs=0.08)
+        assert np.mean((chance - happened) ** 2) < 0.65 * happened.var()
+
+
 def test_far_queries_give_finite_answers(model):
     distribution = model.fit(*table(60)).predict_distribution(np.array([[1e30, -1e30, 0]]))
     assert np.isfinite(distribution.interval(0.9)).all()

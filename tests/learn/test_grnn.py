@@ -45,6 +45,18 @@ def test_leave_one_out_loss_and_its_gradient_match_numpy(simd):
     np.testing.assert_allclose(gradient, approx_fprime(at, loss, 1e-7), atol=1e-5)
 
 
+def test_weights_multiply_the_kernel_and_a_row_left_out_is_not_heard(simd):
+    (X, y), weights = table(150, 2), np.random.default_rng(1).lognormal(0, 3, 150)
+    kernel = weights * np.exp2(-(((X[:, None] - X) / np.ptp(X, axis=0) / 0.1) ** 2).sum(axis=2))
+    assert GRNNRegressor(0.1).fit(X, y, weights).predict(X) == pytest.approx(
+        kernel @ y / kernel.sum(axis=1)
+    )
+    np.fill_diagonal(kernel, 0)
+    rows = KernelRows(DistinctRows.of(X, y, weights, 1), 1)
+    left_out = rows.left_out(rows.arranged(np.full(2, 0.1)), rows.rows.position)[:, 0]
+    assert left_out == pytest.approx(kernel @ y / kernel.sum(axis=1))
+
+
 def test_a_far_query_gets_its_nearest_row():
     model = GRNNRegressor(0.01).fit([[0], [1]], [10, 20])
     assert model.predict([[100], [0.4], [0.5], [1e300], [-1e300]]).tolist() == [20, 10, 15, 20, 10]

@@ -4,7 +4,7 @@ import pytest
 from sklearn.compose import make_column_transformer
 from sklearn.dummy import DummyRegressor
 from sklearn.ensemble import StackingRegressor
-from sklearn.linear_model import LinearRegression, Ridge
+from sklearn.linear_model import LinearRegression, Ridge, RidgeCV
 from sklearn.model_selection import GroupKFold, KFold, ShuffleSplit, TimeSeriesSplit
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
@@ -94,6 +94,42 @@ def test_the_default_copes_with_more_inputs_than_levenberg_marquardt_can():
 def test_an_impossible_setting_is_named(settings, message):
     with pytest.raises(ValueError, match=message):
         StackedRegressor(**{"estimators": LINE_AND_PARROT} | settings).fit(*table(30))
+
+
+def fitted_default(X, y, **more):
+    return StackedRegressor(cv=3, random_state=0, n_jobs=1).fit(X, y, **more)
+
+
+def test_the_default_is_as_good_as_ridge_on_a_wide_linear_table():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(1150, 60))
+    y = X @ rng.normal(size=60) / 3 + rng.normal(size=1150)
+    steps = []
+    stack = fitted_default(X[:150], y[:150], progress=lambda *step: steps.append(step))
+    ridge = RidgeCV().fit(X[:150], y[:150])
+    ours, theirs = (np.std(model.predict(X[150:]) - y[150:]) for model in (stack, ridge))
+    assert ours < 1.08 * theirs
+    assert steps == sorted(steps)
+    assert (steps[0][0], steps[-1][0]) == (0, steps[-1][1])
+
+
+def test_the_default_finds_steps_with_trees_and_a_curve_with_small_networks():
+    X = np.random.default_rng(0).random((1500, 4))
+    steps, curve = np.floor(4 * X[:, 0]) * (X[:, 1] > 0.5), np.tanh(X @ [1, -2, 0.5, 1])
+    for y, most in [(steps + 0.01 * X[:, 2], 0.3), (curve, 1e-3)]:
+        assert np.std(fitted_default(X[:500], y[:500]).predict(X[500:]) - y[500:]) < most
+
+
+def test_the_default_takes_a_splitter_and_weights():
+    (X, y), (new, actual) = table(200), table(500, seed=1)
+    weights = np.arange(200) % 3
+    model = StackedRegressor(cv=TimeSeriesSplit(2), random_state=0)
+    assert model.fit(X, y + 99 * (weights == 0), sample_weight=weights).score(new, actual) > 0.85
+
+
+def test_a_member_that_takes_no_weights_is_named():
+    with pytest.raises(ValueError, match=r"KNeighborsRegressor.*takes no sample_weight"):
+        StackedRegressor(LINE_AND_PARROT).fit(*table(30), sample_weight=np.arange(30))
 
 
 def test_the_default_survives_a_model_file(tmp_path):

@@ -2,9 +2,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from sklearn.ensemble import GradientBoostingRegressor
 from sklearn.tree import DecisionTreeRegressor
 
-from pvcore.learn.learners.trees import Sample, grow
+from pvcore.learn.learners.trees import Sample, boost, grow
+from pvcore.learn.tables.rows import DistinctRows
 
 
 def table(rows=300, seed=0):
@@ -88,6 +90,45 @@ def test_the_targets_that_leaves_keep_follow_the_weights():
     trees = grown(np.zeros((1001, 1)), y, y, n_trees=300).trees
     levels = np.array([0.05, 0.5, 0.95])
     assert trees.quantiles(np.zeros((1, 1)), levels, 1)[0] == pytest.approx(levels**0.5, abs=0.02)
+
+
+@pytest.mark.parametrize("random_splits", [False, True])
+def test_leaves_of_a_long_table_describe_the_rows_that_reach_them(random_splits):
+    X, y = table(45_000)
+    X[:, 2] = 1e9 + np.exp(3 * X[:, 2])
+    growth = grown(X, y, random_splits=random_splits, n_trees=1, min_leaf=20, inputs_tried=4)
+    trees, sample, bag = growth.trees, growth.sample, growth.in_bag[0]
+    numbered = replace(trees, means=np.arange(len(trees.means), dtype=float))
+    leaf = numbered.predict(sample.X, 1).astype(int)
+    sizes = np.bincount(leaf[bag])
+    assert sizes.min() >= 20
+    assert trees.means == pytest.approx(np.bincount(leaf[bag], sample.y[bag]) / sizes)
+    assert (leaf[trees.kept] == np.arange(len(sizes))[:, None]).all()
+    if not random_splits:
+        centred = sample.X - [0, 0, 1e9, 0]
+        peer = DecisionTreeRegressor(min_samples_leaf=20).fit(centred[bag], sample.y[bag])
+        ours, theirs = trees.predict(sample.X[~bag], 1), peer.predict(centred[~bag])
+        assert np.std(ours - sample.y[~bag]) < 1.1 * np.std(theirs - sample.y[~bag])
+
+
+BOOSTING = {"patience": 20, "rate": 0.1, "depth": 3, "min_leaf": 2, "inputs_tried": 4}
+BOOSTING |= {"bag_share": 1, "least_gain": 0, "seed": 0}
+
+
+def test_boosted_trees_are_as_accurate_as_scikit_learns():
+    (X, y), (new, actual) = table(2000), table(2000, seed=1)
+    ours = boost(DistinctRows.of(X, y + 1e6, None, 1), None, most_trees=100, **BOOSTING)
+    theirs = GradientBoostingRegressor(random_state=0).fit(X, y)
+    errors = ours.predict(new, 1) - 1e6 - actual, theirs.predict(new) - actual
+    assert len(ours.roots) == 100
+    assert np.mean(errors[0] ** 2) < 1.3 * np.mean(errors[1] ** 2)
+
+
+def test_boosting_stops_when_held_out_rows_gain_nothing():
+    rng = np.random.default_rng(0)
+    rows = DistinctRows.of(rng.random((600, 4)), rng.normal(size=600), None, 1)
+    trees = boost(rows.take(slice(300)), rows.take(slice(300, None)), most_trees=500, **BOOSTING)
+    assert len(trees.roots) < 30
 
 
 def with_first(values, first):

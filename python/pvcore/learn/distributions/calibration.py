@@ -32,6 +32,10 @@ class ErrorCalibration:
         table = np.column_stack(cues)
         if not len(errors):  # a single training row, which the model can only repeat
             errors, table, weights = np.zeros(1), np.zeros((1, table.shape[1])), np.ones(1)
+        # The width's fit counts every row alike, so light rows take part only by their share.
+        shares = weights / weights.mean()
+        kept = shares > _evenly_spread(len(shares))
+        errors, table, weights = errors[kept], table[kept], np.maximum(shares[kept], 1)
         sizes = np.abs(errors)
         # Errors beyond the 98th percentile count as that large, so an outlier sets no scale.
         rank = len(sizes) * 98 // 100
@@ -67,7 +71,7 @@ class LevelCalibration:
             return cls(expit(logits), logits)
         first, last = held_out.logits_around(actual)
         # A value that ties with a stretch of quantiles is dealt evenly along that stretch.
-        along = (np.arange(1, len(actual) + 1) * (np.sqrt(5) - 1) / 2) % 1
+        along = _evenly_spread(len(actual))
         with np.errstate(divide="ignore"):
             dealt = logit((1 - along) * expit(first) + along * expit(last))
         logits = np.where(first == last, first, dealt)
@@ -84,6 +88,11 @@ class LevelCalibration:
         if not np.isfinite(self.claimed).all():
             raise ValueError("the calibration holds impossible values")
         self.distribution(Quantiles([0.25, 0.75], [[0, 1]]))
+
+
+def _evenly_spread(count: int) -> Floats:
+    """Numbers between 0 and 1, by steps of the golden ratio."""
+    return (np.arange(1, count + 1) * (np.sqrt(5) - 1) / 2) % 1
 
 
 def _empirical_quantiles(values: Floats, weights: Floats) -> tuple[Floats, Floats]:

@@ -267,5 +267,5 @@ def candidates(rows: DistinctRows, seed: int, n_jobs: int | None) -> dict[str, C
         "boosted trees": BoostedTrees,
         "pruned trees": PrunedTrees,
     }
-    every = {name: kind(*rows.X.shape, seed, n_jobs) for name, kind in kinds.items()}
+    every = {name: kind(len(rows), rows.X.shape[1], seed, n_jobs) for name, kind in kinds.items()}
     return {name: candidate for name, candidate in every.items() if candidate.suits()}

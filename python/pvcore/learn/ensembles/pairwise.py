@@ -15,6 +15,7 @@ from pvcore.learn.ensembles.committee import small_networks, suits_lm, wide_netw
 from pvcore.learn.regressors.base import Regressor, Seed, draw_seed, seeded_clone
 from pvcore.learn.settings import check_count
 from pvcore.learn.tables.folds import (
+    MOST_JUDGED,
     ROWS_TO_SPARE,
     Fold,
     held_out_rows,
@@ -114,8 +115,9 @@ class PairwiseRegressor(Regressor):
         seed = draw_seed(self.random_state)
         check_count(self.n_references, "n_references", least=2)
         rows = self._training_rows(X, y, sample_weight, rescale=self.estimator is None)
-        # A short table misses every row held out, and can afford more folds.
-        count = min(max(1100 // len(rows), 5), 12)
+        # A short table misses every row held out, and can afford more folds. A long one runs only
+        # some, and small ones keep their errors close to those of the last fit.
+        count = 10 if len(rows) > MOST_JUDGED else min(max(1100 // len(rows), 5), 12)
         folds = leading_folds(len(rows), count)
         judged = held_out_rows(folds)
 

@@ -126,7 +126,7 @@ class Race:
         refit, judged = len(rows) < ROWS_TO_SPARE or len(folds) > 1, held_out_rows(folds)
         fits = len(folds) + refit
         steps = Steps(progress, len(self.candidates) * fits)
-        opinions = {name: np.empty(len(judged)) for name in self.candidates}
+        opinions: dict[str, Floats] = {name: np.empty(len(judged)) for name in self.candidates}
         members, settled = {}, set()
         for name, candidate in self.candidates.items():
             if len(rows) >= SHORT_TABLE and (found := candidate.fit_and_judge(rows)):

@@ -70,7 +70,7 @@ class Regressor(RegressorMixin, BaseEstimator):
         A `Distribution`, in the target's unit.
         """
         claimed, *cues = self._claim(self._query(X))
-        inside = claimed if self.bounds_ is None else self.bounds_.given_inside(claimed)
+        inside: Any = claimed if self.bounds_ is None else self.bounds_.given_inside(claimed)
         distribution: Distribution
         if isinstance(self.calibration_, LevelCalibration):
             distribution = self.calibration_.distribution(inside)

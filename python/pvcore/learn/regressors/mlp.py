@@ -14,9 +14,14 @@ from pvcore.learn.distributions.levels import check_levels
 from pvcore.learn.learners.training import Trainer
 from pvcore.learn.regressors.base import Regressor, Seed, draw_seed
 from pvcore.learn.settings import check_choice, check_count
-from pvcore.learn.tables.folds import MOST_JUDGED, ROWS_TO_SPARE
+from pvcore.learn.tables.folds import MOST_JUDGED
 
 _ADAM_DECAY = 0.02
+# Below this, rows that Adam held out end by training too, which leaves its intervals a little wide.
+_ROWS_TO_REJOIN = 5000
+# By how much leaving a row out to first order understates errors, for each weight a row. Set on
+# made-up tables of 200 to 2,000 rows.
+_FLATTERY = 0.16
 
 
 class MLPRegressor(Regressor):
@@ -101,22 +106,25 @@ class MLPRegressor(Regressor):
         rows = self._training_rows(X, y, sample_weight)
         weights = rows.hold_out(self._held_out_count(len(rows)), np.random.default_rng(seed))
         trainer = self.trainer()
-        alone = self.solver == "lm" or len(rows) < ROWS_TO_SPARE
+        alone = self.solver == "lm" or len(rows) < _ROWS_TO_REJOIN
         training = trainer.train(rows, weights, seed, threads, alone=alone)
         self.networks_ = training.networks
         self.loss_curve_, self.validation_curve_ = training.losses[0], training.held_out_losses[0]
         self.n_iter_ = len(self.loss_curve_)
 
         honest, held_out = training.honest[0], int(np.sum(weights == 0))
+        factor = 1.0
         if self._too_few_to_judge(len(rows), held_out):
             honest = trainer.out_of_fold(rows, seed, threads)
-        elif self.solver == "adam" and held_out:
+        elif self.solver == "lm":
+            factor += _FLATTERY * min(self.networks_.weights.size / len(rows), 1)
+        elif held_out:
             honest = trainer.with_companions(rows, honest, seed, threads)
         judged = np.flatnonzero(~np.isnan(honest[:, 0]))
         if self.quantiles is None:
             # A leave-one-out output leans away from its row's target, so is no fair cue.
             cues = self.networks_.predict(rows.X[judged], threads), rows.X[judged]
-            self._calibrate(rows, judged, honest[judged, 0], *cues)
+            self._calibrate(rows, judged, honest[judged, 0], *cues, factor=factor)
         else:
             self._calibrate(rows, judged, Quantiles(self.quantiles, honest[judged]))
         return self

@@ -120,7 +120,7 @@ def _shrunk_means(codes: Integers, values: Floats, weights: Floats) -> Floats:
     sizes, sums = np.bincount(codes, weights), np.bincount(codes, weights * values)
     means = sums / np.where(sizes > 0, sizes, 1)
     rows, levels = np.count_nonzero(weights), np.count_nonzero(sizes)
-    noise = weights @ (values - means[codes]) ** 2 / max(rows - levels, 1)
+    noise = weights @ (values - means[codes]) ** 2 / max(int(rows - levels), 1)
     signal = (sums @ means - levels * noise) / sizes.sum()
     if rows == levels or signal <= 0:
         return np.zeros(len(sizes))

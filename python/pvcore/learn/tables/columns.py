@@ -3,7 +3,7 @@
 import datetime
 from collections.abc import Hashable, Mapping, Sequence
 from numbers import Real
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_array
 
 from pvcore._arrays import Floats
 
-Table = pd.DataFrame | np.ndarray
+Table: TypeAlias = pd.DataFrame | np.ndarray
 Levels = Mapping[int, Sequence[str]]
 """By the place of each column of categories: its levels, with "" for a missing cell."""
 
@@ -21,7 +21,7 @@ _MOST_NUMBERED_LEVELS = 20  # text with more distinct numbers than this is a col
 
 def as_table(X: Any) -> Table:
     """A DataFrame as it is, and anything else as a 2-D array. Masked cells become NaN."""
-    if np.ma.isMaskedArray(X):
+    if isinstance(X, np.ma.MaskedArray):
         X = X.astype(float if X.dtype.kind in "biuf" else object).filled(np.nan)
     if (type(X) is np.ndarray or isinstance(X, pd.DataFrame)) and X.ndim == 2 and X.size:
         return X
@@ -134,7 +134,8 @@ def _as_text(cell: Any) -> str:
     if pd.isna(cell) is True:
         return ""
     if isinstance(cell, Real | np.bool_):
-        return str(int(cell)) if float(cell).is_integer() else repr(float(cell))
+        number: Any = cell
+        return str(int(number)) if float(number).is_integer() else repr(float(number))
     return str(cell)
 
 

@@ -71,7 +71,7 @@ class Encoding:
         ranges = [
             form.fences
             if isinstance(form, Numbers) and form.width == 1 and not len(form.knots)
-            else [np.nan, np.nan]
+            else np.full(2, np.nan)
             for form in self.forms
         ]
         return np.nan_to_num(np.transpose(ranges), nan=np.nan)

@@ -81,7 +81,7 @@ class DistinctRows:
     def given(self, places: Integers, weights: Floats) -> "DistinctRows":
         """Those that the caller gave at some places, out of all with these `weights`."""
         totals = np.bincount(self.position[places], weights[places], len(self))
-        return replace(self, weights=totals).take(np.flatnonzero(totals))
+        return replace(self, weights=totals.astype(np.float64)).take(np.flatnonzero(totals))
 
     def copies(self) -> Floats:
         """How many rows each stands for. Whole weights are repeats, as in scikit-learn."""
