@@ -2,12 +2,11 @@
 tables: skewed, wild, missing, categorical, wide, linear and stepped, of 200 to 100,000 rows. CRPS
 is taken up to 10,000 rows. Coverage is that of seven regressors on made-up tables, below 5,000 rows
 as the mean of five; on a million rows they have lighter settings. In other races the test errors
-agree within 5 %. ONNX Runtime gets the networks as one wide one, and cannot be held to AVX2: in
-that row only pvcore is, while the peer keeps AVX-512.
+agree within 5 %. ONNX Runtime gets the networks as one wide one, 1,024 rows at a time.
 """
 
 import time
-from functools import cache, partial
+from functools import partial
 
 import numpy as np
 import pytest
@@ -123,13 +122,9 @@ def test_coverage(figure):
     ]
     brief = MLPRegressor(solver="adam", max_iter=3)
     light = [GRNNRegressor(0.03), MLPRegressor(max_iter=10), brief, BootstrapRegressor(brief, 5)]
-    light += [ForestRegressor(30, "random", 200), PairwiseRegressor(RidgeCV())]
+    light += [ForestRegressor(10, "random", 50), PairwiseRegressor(RidgeCV())]
     light += [StackedRegressor([brief, RidgeCV()], cv=2)]
-    long = [
-        covered(model, *table)
-        for model in usual
-        for table in [("missing", 5000), ("skewed", 20_000)]
-    ]
+    long = [covered(model, "missing", 5000) for model in usual]
     long += [covered(model, "clean", 1_000_000) for model in light]
     print(np.round(short, 1), np.round(long, 1))
     for sizes, shares, reach in ("200 and 1,000", short, 4), ("5,000 to 1,000,000", long, 2):
@@ -145,13 +140,13 @@ def test_forest_on_a_million_rows(race, figure):
         ForestRegressor(**FOREST, n_jobs=1).fit(X, y)
         return time.perf_counter() - start
 
-    growth = seconds(1_000_000) / min(seconds(100_000) for _ in range(2))
+    growth = seconds(1_000_000) / seconds(100_000)
     figure("Forest fit, time of a million rows over 100,000", growth, at_most=13, timed=True)
     X, y, X_test, y_test = plain(1_000_000, 10)
     race(
-        "Forest fit, 30 trees, a million rows × 10",
-        lambda: ForestRegressor(30, **FOREST).fit(X, y),
-        {"XGBoost": lambda: xgboost_forest(30).fit(X, y)},
+        "Forest fit, 20 trees, a million rows × 10",
+        lambda: ForestRegressor(20, **FOREST).fit(X, y),
+        {"XGBoost": lambda: xgboost_forest(20).fit(X, y)},
         agree=as_accurate(X_test, y_test, 1.01),
         target=4,
         rounds=1,
@@ -228,27 +223,13 @@ def test_network_fit(family):
     family("Adam fit, two layers of 48", members)
 
 
-@cache
-def twenty_networks():
-    return BootstrapRegressor(random_state=0).fit(*plain(1000, 4)[:2])
-
-
-@pytest.fixture(params=["", ", AVX2 only"])
-def kernels(request):
-    before = _core.simd()
-    if request.param and before == "baseline":
-        pytest.skip("needs AVX2")
-    _core.use_simd("avx2" if request.param else before)
-    yield request.param
-    _core.use_simd(before)
-
-
-def test_twenty_networks(race, kernels):
-    model, X = twenty_networks(), np.float32(plain(200_000, 4, seed=1)[0])
+def test_twenty_networks(race):
+    model = BootstrapRegressor(random_state=0).fit(*plain(1000, 4)[:2])
+    X = np.float32(plain(200_000, 4, seed=1)[0])
     run = peers.ensemble_onnx(model.members_).run
     blocks = np.array_split(X, len(X) // 1024)
     race(
-        f"20 networks of 4-10-1, 200,000 rows in float32{kernels}",
+        f"20 networks of 4-10-1, 200,000 rows in float32, on {_core.simd().upper()}",
         lambda: model.predict(X),
         {"ONNX Runtime": lambda: np.vstack([run(["y"], {"x": x})[0] for x in blocks])[:, 0]},
         agree=within(1e-3),

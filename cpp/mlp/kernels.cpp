@@ -10,14 +10,18 @@ using namespace simd;
 // A tile of four units by this many vectors keeps its sums in half of the registers.
 constexpr size_t kTileVectors = sizeof(Vector<float>) == 64 ? 4 : 2;
 
-template <Activation activation, class T>
-XSIMD_INLINE Vector<T> activate(Vector<T> x) {
+template <Activation activation, size_t count, class T>
+XSIMD_INLINE void activate(Vector<T>* x) {
   const Vector<T> half(T(0.5));
-  if constexpr (activation == Activation::tanh) return simd::tanh(x);
-  if constexpr (activation == Activation::logistic)
-    return xsimd::fma(simd::tanh(x * half), half, half);
-  if constexpr (activation == Activation::relu) return xsimd::max(x, Vector<T>(0));
-  return x;
+  if constexpr (activation == Activation::tanh) {
+    simd::tanh<count>(x);
+  } else if constexpr (activation == Activation::logistic) {
+    unrolled<count>([&](size_t k) { x[k] *= half; });
+    simd::tanh<count>(x);
+    unrolled<count>([&](size_t k) { x[k] = xsimd::fma(x[k], half, half); });
+  } else if constexpr (activation == Activation::relu) {
+    unrolled<count>([&](size_t k) { x[k] = xsimd::max(x[k], Vector<T>(0)); });
+  }
 }
 
 template <class T>
@@ -38,7 +42,7 @@ struct Sums {
   size_t stride;
 };
 
-template <size_t units, size_t vectors, bool biased, class T, class Finish>
+template <size_t units, size_t vectors, bool biased, Activation activation, class T, class Finish>
 XSIMD_INLINE void sum_tile(const Sums<T>& of, size_t unit, size_t row, Finish finish) {
   const T* weights = of.weights + unit * of.unit_step;
   const T* in = of.in + row;
@@ -52,32 +56,42 @@ XSIMD_INLINE void sum_tile(const Sums<T>& of, size_t unit, size_t row, Finish fi
       sums[k] = xsimd::fma(weight, load(in + k % vectors * kLanes<T>), sums[k]);
     });
   }
+  activate<activation, units * vectors>(sums);
   unrolled<units * vectors>([&](size_t k) {
     finish((unit + k / vectors) * of.stride + row + k % vectors * kLanes<T>, sums[k]);
   });
 }
 
-template <size_t vectors, bool biased, class T, class Finish>
+template <size_t vectors, bool biased, Activation activation, class T, class Finish>
 XSIMD_INLINE void sum_units(const Sums<T>& of, size_t units, size_t row, Finish finish) {
   size_t unit = 0;
-  for (; unit + 4 <= units; unit += 4) sum_tile<4, vectors, biased>(of, unit, row, finish);
-  for (; unit < units; ++unit) sum_tile<1, vectors, biased>(of, unit, row, finish);
+  for (; unit + 4 <= units; unit += 4)
+    sum_tile<4, vectors, biased, activation>(of, unit, row, finish);
+  for (; unit + 2 <= units; unit += 2)
+    sum_tile<2, vectors, biased, activation>(of, unit, row, finish);
+  if (unit < units) sum_tile<1, vectors, biased, activation>(of, unit, row, finish);
 }
 
-template <bool biased, class T, class Finish>
+template <bool biased, Activation activation = Activation::identity, class T, class Finish>
 void sum_block(const Sums<T> of, size_t units, size_t rows, Finish finish) {
   size_t row = 0;
-  for (; row + (kTileVectors - 1) * kLanes<T> < rows; row += kTileVectors * kLanes<T>) {
-    sum_units<kTileVectors, biased>(of, units, row, finish);
+  if constexpr (activation == Activation::identity) {
+    constexpr size_t kLong = 4 * kTileVectors;  // a lone output needs more rows to fill a tile
+    for (; units == 1 && row + kLong * kLanes<T> <= rows; row += kLong * kLanes<T>) {
+      sum_tile<1, kLong, biased, activation>(of, 0, row, finish);
+    }
   }
-  for (; row < rows; row += kLanes<T>) sum_units<1, biased>(of, units, row, finish);
+  for (; row + (kTileVectors - 1) * kLanes<T> < rows; row += kTileVectors * kLanes<T>) {
+    sum_units<kTileVectors, biased, activation>(of, units, row, finish);
+  }
+  for (; row < rows; row += kLanes<T>) sum_units<1, biased, activation>(of, units, row, finish);
 }
 
 template <Activation activation, class T>
 PVCORE_FLATTEN void forward_shared(Block block, Layer<T> layer, const T* in, T* out) {
   const Sums<T> sums{layer.weights, layer.inputs + 1, 1, in, layer.inputs, block.stride};
-  sum_block<true>(sums, layer.outputs, block.rows,
-                  [=](size_t at, Vector<T> sum) { store(out + at, activate<activation>(sum)); });
+  sum_block<true, activation>(sums, layer.outputs, block.rows,
+                              [=](size_t at, Vector<T> sum) { store(out + at, sum); });
 }
 
 template <Activation activation, class T>
@@ -89,7 +103,8 @@ void forward_per_lane(Block block, Layer<T> layer, const T* in, T* out) {
       auto sum = load(weights + bias);
       for (size_t at = lane; at < bias; at += block.stride)
         sum = xsimd::fma(load(weights + at), load(in + at), sum);
-      store(out + unit * block.stride + lane, activate<activation>(sum));
+      activate<activation, 1>(&sum);
+      store(out + unit * block.stride + lane, sum);
     }
   }
 }

@@ -8,7 +8,7 @@
 namespace pvcore::mlp {
 namespace {
 
-constexpr size_t kBlockRows = 128;
+constexpr size_t kBlockRows = 256;
 constexpr double kWeightsPerTask = 2e4;      // about 100 µs of work
 constexpr size_t kMostSideBySide = 1 << 16;  // weights that stay in cache
 constexpr double kFarthest = 1e12;  // in scaled units; further inputs would overflow a float

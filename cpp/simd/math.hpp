@@ -43,27 +43,49 @@ XSIMD_INLINE Vector<double> exp2(Vector<double> x) {
   return times_power_of_two(power, rounded);
 }
 
+// To within ± a positive limit. Floats go by their bits, which leaves the multipliers free.
+template <class T>
+XSIMD_INLINE Vector<T> clamped(Vector<T> x, Vector<T> limit) {
+  if constexpr (sizeof(T) == 8) {
+    return xsimd::min(xsimd::max(x, -limit), limit);
+  } else {
+    using xsimd::bitwise_cast;
+    const auto capped =
+        xsimd::min(bitwise_cast<std::int32_t>(x), bitwise_cast<std::int32_t>(limit));
+    return bitwise_cast<T>(
+        xsimd::min(bitwise_cast<std::uint32_t>(capped), bitwise_cast<std::uint32_t>(-limit)));
+  }
+}
+
 // Within a few units of the last place of 1. With 2x = n ln 2 + 2r and a rational approximation
 // e^2r = (even + odd) / (even - odd), the whole function takes one division. For doubles it is
 // Padé's; for floats, the one of its degree with the least worst error.
-template <class T>
-XSIMD_INLINE Vector<T> tanh(Vector<T> x) {
+// It works in place on several vectors, a step at a time, so that their long chains overlap.
+template <std::size_t count, class T>
+XSIMD_INLINE void tanh(Vector<T>* x) {
   const Vector<T> limit(20), rounder(kRounder<T>);
-  x = xsimd::min(xsimd::max(x, -limit), limit);
-  const auto rounded = xsimd::fma(x, Vector<T>(T(2.8853900817779268)), rounder);
-  const auto r = xsimd::fma(rounded - rounder, Vector<T>(T(-0.34657359027997264)), x);
-  Vector<T> even, odd_over_r;
-  if constexpr (sizeof(T) == 8) {
-    const auto square = r * r;
-    even = polynomial(square, 1.0, 4.0 / 9, 1.0 / 63);
-    odd_over_r = polynomial(square, 1.0, 1.0 / 9, 1.0 / 945);
-  } else {
-    even = xsimd::fma(r, r, Vector<T>(3.00750597f));
-    odd_over_r = Vector<T>(3.00748733f);
-  }
-  const auto above = times_power_of_two(xsimd::fma(r, odd_over_r, even), rounded);
-  const auto below = xsimd::fnma(r, odd_over_r, even);
-  return (above - below) / (above + below);
+  Vector<T> rounded[count], below[count];
+  unrolled<count>([&](std::size_t k) {
+    x[k] = clamped(x[k], limit);
+    rounded[k] = xsimd::fma(x[k], Vector<T>(T(2.8853900817779268)), rounder);
+  });
+  unrolled<count>([&](std::size_t k) {
+    x[k] = xsimd::fma(rounded[k] - rounder, Vector<T>(T(-0.34657359027997264)), x[k]);
+  });
+  unrolled<count>([&](std::size_t k) {
+    const auto r = x[k];
+    Vector<T> even, odd_over_r;
+    if constexpr (sizeof(T) == 8) {
+      even = polynomial(r * r, 1.0, 4.0 / 9, 1.0 / 63);
+      odd_over_r = polynomial(r * r, 1.0, 1.0 / 9, 1.0 / 945);
+    } else {
+      even = xsimd::fma(r, r, Vector<T>(3.00750597f));
+      odd_over_r = Vector<T>(3.00748733f);
+    }
+    x[k] = times_power_of_two(xsimd::fma(r, odd_over_r, even), rounded[k]);
+    below[k] = xsimd::fnma(r, odd_over_r, even);
+  });
+  unrolled<count>([&](std::size_t k) { x[k] = (x[k] - below[k]) / (x[k] + below[k]); });
 }
 
 }  // namespace PVCORE_SET

@@ -86,6 +86,15 @@ def test_weights_of_very_different_sizes():
     assert rmse(model, *table(1000, 1)) < 1.2
 
 
+def test_a_few_trees_on_a_long_table_get_true_intervals():
+    rng = np.random.default_rng(0)
+    X = rng.random((50_000, 2))
+    y = X[:, 0] + rng.normal(size=50_000)
+    model = ForestRegressor(3, random_state=0).fit(X[:42_000], y[:42_000])
+    assert model.oob_error_ == pytest.approx(np.std(model.predict(X[42_000:]) - y[42_000:]), 0.04)
+    assert 0.88 < coverage(y[42_000:], *model.predict_distribution(X[42_000:]).interval(0.9)) < 0.92
+
+
 def test_a_few_rows_repeated_many_times_are_learnt_exactly():
     X = np.tile([[0], [1], [2]], (100, 1))
     assert forest().fit(X, X[:, 0] ** 2).predict(X[:3]) == pytest.approx([0, 1, 4])

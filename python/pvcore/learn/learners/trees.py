@@ -89,6 +89,11 @@ class Growth:
         return Growth(self.trees, self.gains, sample, self.in_bag.take(places, axis=1))
 
 
+def usual_chances(sample: Sample, random_splits: bool) -> Floats:
+    """A bootstrap leaves out about a third of the rows. Random splits vary enough to need less."""
+    return 1 - (1 / 5 if random_splits else 1 / 3) ** sample.copies
+
+
 def grow(
     sample: Sample,
     *,
@@ -102,8 +107,7 @@ def grow(
 ) -> Growth:
     """`chances` are those of each of the sample's rows to be in a tree's bag."""
     if chances is None:
-        # A bootstrap leaves out about a third. Random splits vary enough to need less.
-        chances = 1 - (1 / 5 if random_splits else 1 / 3) ** sample.copies
+        chances = usual_chances(sample, random_splits)
     rows = sample.X, sample.y, sample.weights, sample.copies, chances
     arrays, gains, in_bag = core.grow(
         *rows, n_trees, random_splits, min_leaf, inputs_tried, seed, threads

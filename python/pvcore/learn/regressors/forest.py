@@ -14,10 +14,10 @@ from pvcore.learn.distributions.calibration import LevelCalibration
 from pvcore.learn.distributions.distribution import Quantiles
 from pvcore.learn.distributions.levels import check_levels
 from pvcore.learn.distributions.scores import coverage
-from pvcore.learn.learners.trees import Growth, Sample, grow
+from pvcore.learn.learners.trees import Growth, Sample, grow, usual_chances
 from pvcore.learn.regressors.base import Regressor, Seed, draw_seed
 from pvcore.learn.settings import check_choice, check_count
-from pvcore.learn.tables.folds import MOST_JUDGED
+from pvcore.learn.tables.folds import MOST_JUDGED, ROWS_TO_SPARE
 from pvcore.learn.tables.rows import DistinctRows
 
 _LOGITS = np.linspace(-4.5, 4.5, 25)
@@ -103,7 +103,11 @@ class ForestRegressor(Regressor):
             threads=threads,
         )
         every_row = np.ones(len(sample.y))
-        growth = grow_trees(n_trees=trees, chances=every_row if trees == 1 else None)
+        chances = every_row if trees == 1 else usual_chances(sample, random_splits)
+        # A long table can spare a few trees some rows that none of them sees.
+        spares = 1 < trees < _ENOUGH_TREES and len(rows) >= ROWS_TO_SPARE
+        spared = spares & (sample.origins < MOST_JUDGED)
+        growth = grow_trees(n_trees=trees, chances=np.where(spared, 0, chances))
         self.trees_ = growth.trees
         gains = np.bincount(self._sources(), growth.gains)
         self.feature_importances_ = gains / (gains.sum() or 1)
@@ -112,15 +116,17 @@ class ForestRegressor(Regressor):
         self.oob_prediction_[sample.origins] = held_out
         self.oob_prediction_ = self.oob_prediction_[rows.position]
 
-        # With few trees, or most rows repeated so often that they are in every bag, the errors
-        # come from stand-ins: so many that about `trees` of them leave out each distinct row.
-        stand_in = trees < _ENOUGH_TREES or bool(growth.in_bag.all(axis=0).mean() > 0.5)
-        if stand_in:
+        # Otherwise, with few trees or most rows repeated so often that they are in every bag, the
+        # errors come from stand-ins: so many that about `trees` of them leave out each row.
+        few = trees < _ENOUGH_TREES
+        if spares:
+            growth, held_out = growth.of_rows(np.flatnonzero(spared)), held_out[spared]
+        elif stand_in := few or bool(growth.in_bag.all(axis=0).mean() > 0.5):
             count = 3 * min(trees, _ENOUGH_TREES) - 2
             growth = grow_trees(n_trees=count, chances=every_row * 2 / 3)
             held_out = growth.oob_predictions(threads)
-        self.oob_error_ = _weighted_error(sample, held_out)
-        self._calibrate_out_of_bag(rows, growth, stand_in, threads)
+        self.oob_error_ = _weighted_error(growth.sample, held_out)
+        self._calibrate_out_of_bag(rows, growth, spares or stand_in, threads)
         if (weightless := rows.position < 0).any():
             self.oob_prediction_[weightless] = self._predict(self._query(X)[weightless])
         return self
@@ -153,7 +159,7 @@ class ForestRegressor(Regressor):
         return prediction, prediction, inputs
 
     def _calibrate_out_of_bag(
-        self, rows: DistinctRows, growth: Growth, stand_in: bool, threads: int
+        self, rows: DistinctRows, growth: Growth, by_errors: bool, threads: int
     ) -> None:
         """On rows that are spread evenly through the order of the targets."""
         left_out = np.flatnonzero(~growth.in_bag.all(axis=0))
@@ -162,7 +168,7 @@ class ForestRegressor(Regressor):
             left_out[(2 * np.arange(count) + 1) * len(left_out) // (2 * count or 1)]
         )
         sample = held_out.sample
-        if count >= _ROWS_FOR_QUANTILES and not stand_in:
+        if count >= _ROWS_FOR_QUANTILES and not by_errors:
             quantiles = held_out.oob_quantiles(_LEVELS, threads)
             # Small leaves on clean data may all hold the same few targets, and so show no spread.
             if coverage(sample.y, quantiles[:, 0], quantiles[:, -1]) > 0.9:
