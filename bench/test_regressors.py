@@ -134,7 +134,7 @@ def test_coverage(figure):
 
 
 @slow
-def test_forest_on_a_million_rows(race, figure):
+def test_forest_time_grows_with_the_rows(figure):
     def seconds(rows):
         (X, y), start = plain(rows, 10)[:2], time.perf_counter()
         ForestRegressor(**FOREST, n_jobs=1).fit(X, y)
@@ -142,6 +142,10 @@ def test_forest_on_a_million_rows(race, figure):
 
     growth = seconds(1_000_000) / seconds(100_000)
     figure("Forest fit, time of a million rows over 100,000", growth, at_most=13, timed=True)
+
+
+@slow
+def test_forest_on_a_million_rows(race):
     X, y, X_test, y_test = plain(1_000_000, 10)
     race(
         "Forest fit, 20 trees, a million rows × 10",

@@ -36,12 +36,19 @@ forest::Query as_query(const Array<double>& X, const Bags& in_bag) {
   return {as_matrix(X, "X"), in_bag ? as_matrix(*in_bag, "in_bag") : Matrix<const bool>{}};
 }
 
-py::dict arrays_of(const forest::Grown& grown) {
-  return py::dict("roots"_a = to_array(grown.roots), "thresholds"_a = to_array(grown.thresholds),
-                  "links"_a = Array<Index>({grown.thresholds.size(), size_t{forest::kLinks}},
-                                           grown.links.data()),
-                  "means"_a = to_array(grown.means),
-                  "kept"_a = Array<Index>({grown.means.size(), forest::kKept}, grown.kept.data()));
+// Hands the memory to NumPy, as a copy of a large forest would take seconds.
+template <class T>
+py::array moved(std::vector<T>& values, size_t columns = 0) {
+  auto* const held = new std::vector<T>(std::move(values));
+  const py::capsule owner(held, [](void* old) { delete static_cast<std::vector<T>*>(old); });
+  if (columns == 0) return Array<T>(held->size(), held->data(), owner);
+  return Array<T>({held->size() / columns, columns}, held->data(), owner);
+}
+
+py::dict arrays_of(forest::Grown&& grown) {
+  return py::dict("roots"_a = moved(grown.roots), "thresholds"_a = moved(grown.thresholds),
+                  "links"_a = moved(grown.links, forest::kLinks), "means"_a = moved(grown.means),
+                  "kept"_a = moved(grown.kept, forest::kKept));
 }
 
 py::tuple grow(const Array<double>& X, const Array<double>& y, const Array<double>& weights,
@@ -51,11 +58,12 @@ py::tuple grow(const Array<double>& X, const Array<double>& y, const Array<doubl
   const forest::Rows rows{as_matrix(X, "X"), as_span(y, "y"), as_span(weights, "weights"),
                           as_span(copies, "copies"), as_span(chances, "chances")};
   NewMatrix<bool> in_bag(trees, rows.inputs.rows);
-  const auto grown = without_gil(threads, [&](const Job& job) {
+  auto grown = without_gil(threads, [&](const Job& job) {
     return forest::grow(job, rows, {trees, random_splits, min_leaf, inputs_tried, seed},
                         in_bag.view);
   });
-  return py::make_tuple(arrays_of(grown), to_array(grown.gains), in_bag.array);
+  const auto gains = to_array(grown.gains);
+  return py::make_tuple(arrays_of(std::move(grown)), gains, in_bag.array);
 }
 
 py::dict boost(const Array<double>& X, const Array<double>& y, const Array<double>& weights,

@@ -33,7 +33,7 @@ class Booster {
     }
     const double mean = moment / weight;
     for (double& error : errors_) largest = std::max(largest, std::abs(error -= mean));
-    HistogramSplitter splitter(ranks_, settings_.min_leaf, kBins, largest);
+    HistogramSplitter splitter(ranks_, settings_.min_leaf, kBins, errors_.size(), largest);
 
     std::vector<Grown> trees;
     double least = std::numeric_limits<double>::infinity(), milestone = least;

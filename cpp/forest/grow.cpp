@@ -13,10 +13,12 @@ namespace {
 
 constexpr size_t kRowsBetweenCheckpoints = 4096;
 // Set on tables of 10 inputs, with 1 MB of cache a core.
-constexpr size_t kBranchRows = 2048;
+constexpr size_t kBranchRows = 4096;
 constexpr size_t kLongTable = 8192;
 constexpr size_t kLongTableAtRandom = 40'000;
 constexpr size_t kTrunkBins = 1024;
+constexpr size_t kTrunkSample = 2048;  // rows; more would be fetched from afar for no better split
+constexpr size_t kSampledLeaves = 64;  // so that `min_leaf` bars few thresholds in a sample
 
 // Splits a splitter's `size` rows as `choose(node)` says. Where that finds no split, `end(node)`
 // grows the rest and returns its number.
@@ -194,8 +196,9 @@ Grown grow_long(const Job& job, const Rows& rows, const Settings& settings, Matr
   // Single precision holds targets that are measured from their median, in units of their range.
   const double median = rows.targets[rows.targets.size() / 2];
   const double unit = std::max(rows.targets.back() / 2 - rows.targets.front() / 2, 1e-150);
+  const size_t enough = std::max(kTrunkSample, kSampledLeaves * settings.min_leaf);
   return grow_trees(job, rows, settings, in_bag, [&](auto each_tree) {
-    HistogramSplitter trunk(ranks, settings.min_leaf, kTrunkBins, unit);
+    HistogramSplitter trunk(ranks, settings.min_leaf, kTrunkBins, enough, unit);
     LongGrower<BestSplitter> grower(job, rows, settings);
     each_tree([&](Sapling& tree, std::span<const Index> bag) {
       trunk.start(bag, [&](Index row) {

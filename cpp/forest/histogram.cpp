@@ -50,23 +50,29 @@ void HistogramSplitter::make_room(std::span<const Index> bag) {
   for (auto* ranks : {&node_ranks_, &best_ranks_}) ranks->resize(bag.size());
 }
 
-Totals HistogramSplitter::enter(const Node& node) const {
+Totals HistogramSplitter::sum_of(std::span<const Mass> masses) {
   Totals totals;
-  for (const Mass& mass : std::span(&masses_[node.begin], node.size())) {
+  for (const Mass& mass : masses) {
     totals.weight += mass.weight;
     totals.moment += mass.moment;
     totals.copies += mass.copies;
   }
+  return totals;
+}
+
+Totals HistogramSplitter::enter(const Node& node) const {
+  Totals totals = sum_of({&masses_[node.begin], node.size()});
   totals.moment *= unit_;
   return totals;
 }
 
 bool HistogramSplitter::improve(const Node& node, Index input, Random& random, Split& best) {
-  const size_t size = node.size();
+  const size_t stride = stride_of(node), size = node.size() / stride;
+  const size_t first = node.begin + stride / 2;
   const Rank* const column = ranks_.column(input);
-  const Index* const rows = &rows_[node.begin];
+  const Index* const rows = &rows_[first];
   Rank* const ranks = node_ranks_.data();
-  for (size_t i = 0; i < size; ++i) ranks[i] = column[rows[i]];
+  for (size_t i = 0; i < size; ++i) ranks[i] = column[rows[i * stride]];
   Rank low = ranks[0], high = ranks[0];
   for (size_t i = 0; i < size; ++i) {
     low = std::min(low, ranks[i]);
@@ -79,17 +85,20 @@ bool HistogramSplitter::improve(const Node& node, Index input, Random& random, S
   const int origin = low - static_cast<int>(random.below(1 << shift));
   bins_.assign(((high - origin) >> shift) + 1, Mass{});
   Mass* const bins = bins_.data();
-  const Mass* const masses = &masses_[node.begin];
+  const Mass* const masses = &masses_[first];
   for (size_t i = 0; i < size; ++i) {
     Mass& bin = bins[(ranks[i] - origin) >> shift];
-    const Mass old = bin, mass = masses[i];
+    const Mass old = bin, mass = masses[i * stride];
     bin = {old.weight + mass.weight, old.moment + mass.moment, old.copies + mass.copies,
            old.unused + mass.unused};
   }
 
-  const Gain gain({node.totals.weight, node.totals.moment / unit_});
+  const Totals totals =
+      stride > 1 ? sum_of(bins_)
+                 : Totals{node.totals.weight, node.totals.moment / unit_, node.totals.copies};
+  const Gain gain(totals);
   const size_t last = bins_.size() - 1;
-  const double most_copies = node.totals.copies - min_leaf_;
+  const double most_copies = totals.copies - min_leaf_;
   Totals left;
   double to_beat = best.found() ? best.gain / unit_ / unit_ : -1;
   size_t winner = last;
@@ -113,7 +122,12 @@ bool HistogramSplitter::improve(const Node& node, Index input, Random& random, S
   return true;
 }
 
-size_t HistogramSplitter::divide(const Node& node, const Split&) {
+size_t HistogramSplitter::divide(const Node& node, const Split& split) {
+  if (stride_of(node) > 1) {
+    std::ranges::transform(
+        rows(node), best_ranks_.begin(),
+        [column = ranks_.column(split.input)](Index row) { return column[row]; });
+  }
   const auto goes_right = [ranks = best_ranks_.data(), cut = best_rank_](size_t i, const auto&) {
     return ranks[i] > cut;
   };

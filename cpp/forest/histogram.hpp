@@ -27,9 +27,15 @@ class Ranks {
 // Tries evenly spaced ranks within the node's own range, from a random start.
 class HistogramSplitter {
  public:
-  // Sums are taken in single precision, with the targets divided by `unit`.
-  HistogramSplitter(const Ranks& ranks, size_t min_leaf, size_t most_bins, double unit)
-      : ranks_(ranks), min_leaf_(min_leaf), most_bins_(most_bins), unit_(unit) {}
+  // A node with several times `enough_rows` is judged on an even sample of about that many. Sums
+  // are taken in single precision, with the targets divided by `unit`.
+  HistogramSplitter(const Ranks& ranks, size_t min_leaf, size_t most_bins, size_t enough_rows,
+                    double unit)
+      : ranks_(ranks),
+        min_leaf_(min_leaf),
+        most_bins_(most_bins),
+        enough_rows_(enough_rows),
+        unit_(unit) {}
 
   template <class TotalsOf>
   void start(std::span<const Index> bag, TotalsOf totals_of) {
@@ -54,11 +60,16 @@ class HistogramSplitter {
     float weight, moment, copies, unused;
   };
 
+  size_t stride_of(const Node& node) const {
+    return std::max<size_t>(node.size() / enough_rows_, 1);
+  }
+  static Totals sum_of(std::span<const Mass> masses);
   void make_room(std::span<const Index> bag);
 
   const Ranks& ranks_;
   double min_leaf_;
   size_t most_bins_;
+  size_t enough_rows_;
   double unit_;
   std::vector<Index> rows_, spare_rows_;
   std::vector<Mass> masses_, spare_masses_, bins_;
