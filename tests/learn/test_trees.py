@@ -95,6 +95,7 @@ def test_the_targets_that_leaves_keep_follow_the_weights():
 @pytest.mark.parametrize("random_splits", [False, True])
 def test_leaves_of_a_long_table_describe_the_rows_that_reach_them(random_splits):
     X, y = table(45_000)
+    y += X[:, 1] * (1 - X[:, 3])  # on a pure interaction, a lone tree's error is mostly luck
     X[:, 2] = 1e9 + np.exp(3 * X[:, 2])
     growth = grown(X, y, random_splits=random_splits, n_trees=1, min_leaf=20, inputs_tried=4)
     trees, sample, bag = growth.trees, growth.sample, growth.in_bag[0]
