@@ -59,6 +59,7 @@ CALLS = {
     "stacked fit": lambda: fitting(pvcore.StackedRegressor(), 100_000, 12),
     "solve": lambda: partial(transport.solve, hard_costs(6000), *rng.random((2, 6000))),
     "assign": lambda: partial(transport.assign, hard_costs(6000)),
+    "points": lambda: partial(transport.solve, transport.Distances(*rng.random((2, 100_000, 2)))),
     "solve_many": lambda: partial(
         transport.solve_many, hard_costs(200), *rng.random((2, 20_000, 200))
     ),
@@ -67,10 +68,7 @@ CALLS = {
 }
 
 
-@pytest.mark.parametrize("name", CALLS)
-def test_ctrl_c(figure, name):
-    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts deaf to it
-    call = CALLS[name]()
+def wait_for(call):
     timer = threading.Timer(0.1, signal.raise_signal, [signal.SIGINT])
     start = time.perf_counter()
     timer.start()
@@ -80,6 +78,11 @@ def test_ctrl_c(figure, name):
     finally:
         timer.cancel()
     # Counted from when it was due: a call that held the GIL would keep the timer waiting too.
-    figure(
-        f"Ctrl-C in {name}", time.perf_counter() - start - 0.1, at_most=0.5, unit="s", timed=True
-    )
+    return time.perf_counter() - start - 0.1
+
+
+@pytest.mark.slow
+def test_ctrl_c(figure):
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts deaf to it
+    longest = max(wait_for(prepare()) for prepare in CALLS.values())
+    figure(f"Ctrl-C, the longest of {len(CALLS)} calls", longest, at_most=0.5, unit="s", timed=True)

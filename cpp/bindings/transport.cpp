@@ -186,9 +186,9 @@ Array<double> sum_plans(const Array<Flow>& flows, const Array<std::int32_t>& lea
   return plans;
 }
 
-Array<Node> assign_columns(const HeldSource& cost, bool maximize, double limit, size_t threads) {
+Array<Node> assign_columns(const HeldSource& cost, bool maximize, double limit) {
   NewVector<Node> column_of(cost.source.rows);
-  without_gil(threads,
+  without_gil(1,
               [&](const Job& job) { assign(cost.source, maximize, limit, column_of.view, job); });
   return column_of.array;
 }

@@ -28,6 +28,13 @@ void level_prices(const Tree& tree, std::span<double> prices) {
 }  // namespace
 
 const Solution& Solver::solve(const Problem& problem, const Job& job) {
+  const bool renumbered = Renumbering::pays(problem);
+  solve_as_numbered(renumbered ? renumbering_.apply(problem) : problem, job);
+  if (renumbered) renumbering_.undo(solution_);
+  return solution_;
+}
+
+void Solver::solve_as_numbered(const Problem& problem, const Job& job) {
   const bool has_basis = std::exchange(has_basis_, false);
   amounts_.read(problem, job);
   costs_.read(problem, amounts_.network(), job);
@@ -45,7 +52,6 @@ const Solution& Solver::solve(const Problem& problem, const Job& job) {
   if (problem.even) ties_.share(optimum, solution_, job);
   price_absent_nodes(optimum, solution_.prices, job);
   has_basis_ = !amounts_.capped();
-  return solution_;
 }
 
 std::span<const double> Solver::rough_prices(const Problem& problem, const Job& job) {
@@ -122,19 +128,20 @@ void Solver::start_afresh(const Job& job) {
   primal_.clear();
   if (Primal::lists_all(amounts_, costs_)) {
     prices_.assign(amounts_.network().nodes(), 0);
-    return plant_tree(job);
+    return plant_tree(false, job);
   }
   guess_.make(amounts_, costs_, prices_, job);
   start_from_prices(job);
 }
 
 void Solver::start_from_prices(const Job& job) {
-  shortlist_.make(amounts_, costs_, prices_, primal_.candidates(), job);
-  plant_tree(job);
+  const double blur = shortlist_.make(amounts_, costs_, prices_, primal_.candidates(), job);
+  plant_tree(blur > 0, job);
+  if (blur > 0) primal_.serve_near(prices_, blur * 4, tree_, costs_, job);
 }
 
-void Solver::plant_tree(const Job& job) {
-  tree_.build(amounts_.network(), greedy_.plan(amounts_, costs_, prices_, primal_, job));
+void Solver::plant_tree(bool sharp, const Job& job) {
+  tree_.build(amounts_.network(), greedy_.plan(amounts_, costs_, prices_, sharp, primal_, job));
   tree_.carry(amounts_, primal_.full());
   tree_.price(costs_);
 }

@@ -2,6 +2,7 @@
 
 #include "transport/even/ties.hpp"
 #include "transport/even/twins.hpp"
+#include "transport/renumbering.hpp"
 #include "transport/simplex/dual.hpp"
 #include "transport/simplex/proof.hpp"
 #include "transport/start/greedy.hpp"
@@ -28,15 +29,17 @@ class Solver {
   void forget() { has_basis_ = false; }
 
  private:
+  void solve_as_numbered(const Problem& problem, const Job& job);
   void find_optimum(const Problem& problem, bool has_basis, const Job& job);
   void start(bool has_basis, const Job& job);
   bool basis_fits();
   void start_afresh(const Job& job);
   void start_from_prices(const Job& job);
-  void plant_tree(const Job& job);
+  void plant_tree(bool sharp, const Job& job);
   void optimise(const Problem& problem, const Job& job);
   double dearest_in_tree(const Problem& problem, bool in_use) const;
 
+  Renumbering renumbering_;
   Amounts amounts_;
   Costs costs_;
   Tree tree_;

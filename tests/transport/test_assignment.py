@@ -48,7 +48,7 @@ def test_costs_that_look_like_one_product(size, maximize, simd):
         assert total(cost, assign(cost, maximize)) == best
 
 
-@pytest.mark.parametrize("shape", [(9, 9), (5, 70), (70, 5), (130, 129)])
+@pytest.mark.parametrize("shape", [(9, 9), (5, 70), (70, 5), (130, 129), (250, 300), (300, 250)])
 def test_any_layout_and_type(shape, simd):
     cost = np.random.default_rng(shape).integers(0, 200, shape)
     best = total(cost, linear_sum_assignment(cost))
@@ -58,7 +58,6 @@ def test_any_layout_and_type(shape, simd):
 
 
 def test_a_tall_matrix_whose_columns_all_want_the_same_rows():
-    """Too many columns would have to be copied, so the simplex takes over."""
     rng = np.random.default_rng(0)
     cost = rng.integers(0, 50, (9000, 130)) + 3.0 * np.arange(9000)[:, None]
     assert total(cost, assign(cost)) == total(cost, linear_sum_assignment(cost))

@@ -167,3 +167,12 @@ def test_threads_do_not_change_the_plan():
     x, y = np.random.default_rng(4).integers(0, 300, (2, 2200, 2))
     for cost in (Distances(x, y), cdist(x, y, "sqeuclidean")):
         assert (solve(cost, n_jobs=1).flows != solve(cost, n_jobs=2).flows).nnz == 0
+
+
+@pytest.mark.parametrize("ties", ["any", "even"])
+def test_many_points_keep_their_order(ties):
+    rng = np.random.default_rng(5)
+    x, y = rng.integers(0, 40, (300, 2)), rng.integers(0, 40, (4000, 2))
+    supply, demand = 20 * rng.random(300), rng.random(4000)
+    solution = solve(Distances(x, y), supply, demand, ties=ties)
+    assert_proven(solution, cdist(x, y, "sqeuclidean"), supply, demand)

@@ -25,8 +25,8 @@ bool rounding_is_harmless(const Pairs& pairs) {
       return std::abs(pair.cost) > low * largest && std::abs(pair.cost) <= high * largest;
     });
   };
-  return !pairs.empty() && largest < 0x1p48 &&
-         (!any_between(0, 0x1p-26) || any_between(0x1p-26, 0x1p-10));
+  const bool blurred = any_between(0, 0x1p-26) && !any_between(0x1p-26, 0x1p-10);
+  return !pairs.empty() && largest < 0x1p48 && !blurred;
 }
 
 // Returns false, and writes nothing, if the pairs cannot be trusted.

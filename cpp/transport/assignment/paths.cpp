@@ -98,16 +98,17 @@ bool Search::complete() {
     kernels_.reset(matching_);
     if (!kernels_.take_cheapest(matching_) || !bid(1)) return false;
   }
-  for (int k = 0; k < 2; ++k)
-    if (!bid(std::clamp(rows / 32, 1, 8))) return false;
+  const int most_bids = std::clamp(rows / 32, 1, 24);
+  if (!bid(most_bids) || !bid(most_bids)) return false;
   const bool done = augment();
   return done;
 }
 
 bool Search::augment() {
-  // The simplex takes some 10 microseconds a row and ten passes; a scan, 30 ns and 0.2 ns a cell.
+  // On distances the simplex takes some 30 microseconds a row and ten passes; a scan takes 30 ns
+  // and 0.2 ns a cell.
   const double rows = matching_.rows, columns = matching_.columns;
-  const double worth = 1 * rows * (10 + 10'000 / (30 + 0.2 * columns));
+  const double worth = rows * (10 + 30'000 / (30 + 0.2 * columns));
   double left = free_rows(), usual = 0;
   return for_free_rows([&](Node row) {
     const size_t before = matching_.scans;

@@ -106,7 +106,7 @@ void SparseSearch::hold_auctions() {
   if (usual == 0) return;
   // Steps that are powers of two leave sums of integers exact.
   const double margin = std::ldexp(1.0, std::ilogb(usual));
-  for (double step = margin * 1; step > 1 * margin / rows; step /= 4) {
+  for (double step = margin; step > margin / rows; step /= 4) {
     free_all();
     const bool ended = bid(step, 200 * cost_.rows, static_cast<size_t>(0.001 * rows));
     if (!ended) break;

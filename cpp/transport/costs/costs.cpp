@@ -171,7 +171,10 @@ Row Costs::row(Node row, const Query& query, size_t wanted, RowMemory& memory) c
     const size_t first = source_.first_place(row);
     routes.cells = source_.cells + first;
     routes.columns = source_.is_sparse() ? source_.entry_columns + first : nullptr;
-    routes.count = source_.first_place(row + 1) - first;
+    routes.count = query.width > 0 ? query.width : source_.first_place(row + 1) - first;
+    routes.first = static_cast<Node>(query.first);
+    routes.cells += query.first;
+    routes.prices += query.first;
   }
   if (!plain()) take_remainders(row, routes, memory);
   if (hidden_in(row) > 0) leave_out_hidden(row, routes, memory);
@@ -185,8 +188,8 @@ Row Costs::row(Node row, const Query& query, size_t wanted, RowMemory& memory) c
 
 void Costs::take_remainders(Node row, Row& routes, RowMemory& memory) const {
   if (memory.cells.size() < routes.count + kStrands) memory.cells.resize(routes.count + kStrands);
-  routes.exact = kernels_.remainders(recipe(), routes.cells, row, network_.rows, routes.columns,
-                                     routes.count, memory.cells.data());
+  routes.exact = kernels_.remainders(recipe(), routes.cells, row, network_.rows + routes.first,
+                                     routes.columns, routes.count, memory.cells.data());
   routes.cells = memory.cells.data();
 }
 
@@ -208,11 +211,11 @@ void Costs::leave_out_hidden(Node row, Row& routes, RowMemory& memory) const {
   for (const Node column : hidden) memory.hidden[column] = false;
 }
 
-void Costs::least_from_points(std::span<const double> row_prices, std::span<double> least,
-                              const Job& job) {
+void Costs::least_from_points(Matrix<const double> from, std::span<const double> row_prices,
+                              std::span<double> least, const Job& job) {
   constexpr size_t kPart = 512;
   PointTree row_points;
-  row_points.build(source_.from, source_.metric, sign_);
+  row_points.build(from, source_.metric, sign_);
   std::vector<double> given(row_prices.size());
   std::ranges::transform(row_prices, given.begin(), [&](double price) { return -price / scale_; });
   row_points.set_prices(given);

@@ -14,16 +14,19 @@ inline constexpr Units kLeastGain = 16;
 
 // Some of a row's routes, with the prices of their columns.
 struct Row : PricedRow {
-  const Node* columns = nullptr;  // Null if it has every column, in order.
-  bool exact = true;              // Whether the cells hold every digit.
+  const Node* columns = nullptr;  // Null if they follow each other, from `first` on.
+  Node first = 0;
+  bool exact = true;  // Whether the cells hold every digit.
 
-  Node column(size_t k) const { return columns ? columns[k] : static_cast<Node>(k); }
+  Node column(size_t k) const { return columns ? columns[k] : first + static_cast<Node>(k); }
 };
 
 // Which routes a scan looks for. A source may leave out the others.
 struct Query {
   std::span<const double> prices;
   double bound = kInfinity;  // On the reduced cost.
+  size_t first = 0;  // Of a dense matrix, only `width` columns from here on, unless that is 0.
+  size_t width = 0;
 };
 
 // One thread's memory for the row in hand.
@@ -77,9 +80,9 @@ class Costs {
   void prepare(std::span<const double> prices);
   Row row(Node row, const Query& query, size_t wanted, RowMemory& memory) const;
 
-  // For each column, the least of cost - the row's price. Only for points, before any round.
-  void least_from_points(std::span<const double> row_prices, std::span<double> least,
-                         const Job& job);
+  // For each column, the least over the points `from` of cost - price. Not after a round.
+  void least_from_points(Matrix<const double> from, std::span<const double> row_prices,
+                         std::span<double> least, const Job& job);
 
   // In units, not rounded. A taker's route to the root costs more than any path of real routes.
   double operator()(Route route) const {

@@ -23,6 +23,9 @@ class PointTree {
 
   void build(Matrix<const double> points, Metric metric, double sign);
 
+  // The points, box by box.
+  std::span<const Node> order() const { return order_; }
+
   // One for each point. An infinite price leaves its point out.
   void set_prices(std::span<const double> prices);
 

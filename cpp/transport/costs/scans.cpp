@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "base/parallel.hpp"
+#include "base/random.hpp"
 
 namespace pvcore::transport {
 namespace {
@@ -121,6 +122,23 @@ void best_routes(Costs& costs, const Amounts& amounts, const Query& query, std::
   });
 }
 
+void sampled_routes(Costs& costs, Query query, std::uint32_t turn, std::vector<Offer>& out) {
+  const Network& network = costs.network();
+  const Node width = static_cast<Node>(query.width);
+  for (Node row = 0; row < network.rows; ++row) {
+    if (query.prices[row] == -kInfinity) continue;
+    const auto last = static_cast<Node>(Random(row, turn).below(network.columns + width - 1));
+    query.first = std::clamp(last - width + 1, 0, network.columns - width);
+    const Row routes = costs.row(row, query, 0, costs.memory());
+    StrandMinima minima;
+    costs.kernels().strand_minima(routes, 0, minima);
+    const auto best = std::ranges::min_element(minima.value) - minima.value;
+    if (!(minima.value[best] - query.prices[row] < query.bound)) continue;
+    out.push_back(
+        offer_of(network, row, routes, static_cast<Node>(minima.place[best]), query.prices[row]));
+  }
+}
+
 void routes_within(Costs& costs, const Query& query, size_t most, std::vector<Offer>& out,
                    const Job& job) {
   costs.memory().corrections.clear();
@@ -156,19 +174,33 @@ void row_minima(Costs& costs, const Query& query, std::span<double> least, const
 
 void column_minima(Costs& costs, const Query& query, std::span<double> least, const Job& job) {
   if (costs.source().is_points()) {
-    return costs.least_from_points(query.prices.first(costs.source().rows), least, job);
+    return costs.least_from_points(costs.source().from, query.prices.first(costs.source().rows),
+                                   least, job);
   }
   std::ranges::fill(least, kInfinity);
-  std::vector<Offer> none;
-  for_each_row(costs, query.prices, none, job.serial(), [&](Node row, RowMemory& memory, auto&) {
-    const Row routes = costs.row(row, query, 0, memory);
-    const double price = query.prices[row];
-    if (!routes.columns) {
-      return costs.kernels().lower(routes.cells, routes.scale, price, routes.count, least.data());
-    }
-    for (size_t k = 0; k < routes.count; ++k) {
-      double& value = least[routes.columns[k]];
-      value = std::min(value, routes.cells[k] * routes.scale - price);
+  // Each thread takes a band of a dense matrix's columns.
+  const Source& source = costs.source();
+  const size_t bands = source.is_dense() ? std::min(job.threads, 1 + source.columns / 1024) : 1;
+  const size_t width = blocks_of(source.columns, bands);
+  parallel_for(job, bands, 0.2 * source.places() / bands, [&](size_t band) {
+    RowMemory memory;
+    const size_t first = band * width;
+    const Query part{query.prices, kInfinity, first,
+                     bands > 1 ? std::min(width, source.columns - first) : 0};
+    for (Node row = 0; row < costs.network().rows; ++row) {
+      if (row % 64 == 63) job.checkpoint();
+      const double price = query.prices[row];
+      if (price == -kInfinity) continue;
+      const Row routes = costs.row(row, part, 0, memory);
+      if (source.is_dense()) {
+        costs.kernels().lower(routes.cells, routes.scale, price, routes.count,
+                              least.data() + first);
+        continue;
+      }
+      for (size_t k = 0; k < routes.count; ++k) {
+        double& value = least[routes.columns[k]];
+        value = std::min(value, routes.cells[k] * routes.scale - price);
+      }
     }
   });
 }

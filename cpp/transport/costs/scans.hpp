@@ -22,6 +22,10 @@ struct Offer {
 void best_routes(Costs& costs, const Amounts& amounts, const Query& query, std::vector<Offer>& out,
                  const Job& job);
 
+// Adds each row's best route under the bound among a few neighbouring columns, which change from
+// row to row and from turn to turn. For a dense matrix that hides no route.
+void sampled_routes(Costs& costs, Query query, std::uint32_t turn, std::vector<Offer>& out);
+
 // Adds the routes within the bound, or a sample of `most` from a row that has more.
 void routes_within(Costs& costs, const Query& query, size_t most, std::vector<Offer>& out,
                    const Job& job);

@@ -3,8 +3,19 @@
 #include <algorithm>
 #include <array>
 #include <numeric>
+#include <utility>
 
 namespace pvcore::transport {
+namespace {
+
+// A scan's rounding is under two units, so what it finds below this does gain.
+constexpr double kBound = -(kLeastGain + 2);
+
+bool may_sample(const Amounts& amounts, const Costs& costs) {
+  return costs.source().is_dense() && !amounts.capped() && costs.source().columns >= 128;
+}
+
+}  // namespace
 
 void Primal::clear() {
   candidates_.clear();
@@ -18,6 +29,7 @@ void Primal::report_to(std::atomic<double>* progress) {
 
 void Primal::update_costs(Tree& tree, const Costs& costs) {
   tree.price(costs);
+  first_candidates_.clear();
   std::erase_if(candidates_, [&](Candidate& candidate) {
     if (candidate.route.tail == candidate.route.head) return true;
     const double cost = costs(candidate.route);
@@ -43,12 +55,30 @@ void Primal::list_all(const Tree& tree, const Costs& costs) {
   }
 }
 
+void Primal::serve_near(std::span<const double> guess, double step, Tree& tree, const Costs& costs,
+                        const Job& job) {
+  std::erase_if(candidates_, [&](Candidate candidate) { return tree.holds(candidate.route); });
+  tree.list_nodes();
+  // Prices must stay as small as those of real paths.
+  const double last = std::min(256 * step, 0x1p48);
+  for (; step <= last && tree.hang_at(guess, step); step *= 4) {
+    pivot_among_candidates(tree, job);
+    tree.list_nodes();
+    std::erase_if(candidates_,
+                  [&](Candidate candidate) { return tree.network().at_root(candidate.route); });
+  }
+  tree.price(costs);
+}
+
 void Primal::optimise(Tree& tree, const Amounts& amounts, Costs& costs, const Job& job) {
   if (lists_all(amounts, costs)) {
     list_all(tree, costs);
     pivot_among_candidates(tree, job);
   } else {
     std::erase_if(candidates_, [&](Candidate candidate) { return tree.holds(candidate.route); });
+    sample_width_ = 0;
+    samples_ = 0;
+    if (may_sample(amounts, costs)) first_candidates_ = candidates_;
     do {
       pivot_among_candidates(tree, job);
       set_aside(tree);
@@ -59,7 +89,7 @@ void Primal::optimise(Tree& tree, const Amounts& amounts, Costs& costs, const Jo
 
 // Full routes leave the candidates, and so do the dearest of the rest if there are too many.
 void Primal::set_aside(const Tree& tree) {
-  const size_t wanted = static_cast<size_t>(2 * tree.nodes().size());
+  const size_t wanted = 2 * tree.nodes().size();
   Units bound = kUnlimited;
   if (candidates_.size() > wanted * 3 / 2) {
     std::array<Units, 63> sample;
@@ -81,14 +111,35 @@ void Primal::set_aside(const Tree& tree) {
   });
 }
 
+// Where most costs are about the same, prices alone decide which routes are best, and all rows name
+// the same few columns: a full scan then yields only a few pivots. So while gains are plentiful,
+// each row offers its best of a few columns, which is also much quicker to find.
+void Primal::find_offers(const Tree& tree, const Amounts& amounts, Costs& costs, const Job& job) {
+  const size_t rows = tree.network().rows, columns = tree.network().columns;
+  offers_.clear();
+  if (++samples_ % 6 == 0) sample_width_ = 0;
+  for (; sample_width_ > 0 && sample_width_ <= columns / 4; sample_width_ *= 4) {
+    sampled_routes(costs, {prices_, kBound, 0, sample_width_}, samples_, offers_);
+    if (offers_.size() > rows / 5) {
+      // A sample misses the rare routes that stand out, so the first candidates come up again.
+      for (const auto candidate : first_candidates_) {
+        if (tree.reduced(candidate) < kBound) candidates_.push_back(candidate);
+      }
+      return;
+    }
+    offers_.clear();
+  }
+  best_routes(costs, amounts, {prices_, kBound}, offers_, job);
+  const bool plentiful = offers_.size() > 2 * rows;
+  sample_width_ = plentiful && may_sample(amounts, costs) ? 32 : 0;
+}
+
 // Returns whether any route gains.
 bool Primal::renew(Tree& tree, const Amounts& amounts, Costs& costs, const Job& job) {
-  // A scan's rounding is under two units, so what it finds does gain.
-  constexpr double kBound = -(kLeastGain + 2);
+  const size_t known = candidates_.size();
   tree.copy_prices(prices_);
   costs.hide(full_);
-  offers_.clear();
-  best_routes(costs, amounts, {prices_, kBound}, offers_, job);
+  find_offers(tree, amounts, costs, job);
   routes_to_root(costs, {prices_, kBound}, offers_);
   std::erase_if(full_, [&](Candidate candidate) {
     const auto [tail, head] = candidate.route;
@@ -97,7 +148,6 @@ bool Primal::renew(Tree& tree, const Amounts& amounts, Costs& costs, const Job& 
     return reduced < kBound && costs.fits(cost);
   });
 
-  const size_t known = candidates_.size();
   double cheapest_misfit = kInfinity;
   for (const auto& [cost, reduced, route] : offers_) {
     if (costs.fits(cost)) {
@@ -106,6 +156,8 @@ bool Primal::renew(Tree& tree, const Amounts& amounts, Costs& costs, const Job& 
       cheapest_misfit = std::min(cheapest_misfit, std::abs(cost));
     }
   }
+  // Only a full scan can show that nothing gains.
+  if (candidates_.size() == known && std::exchange(sample_width_, 0) > 0) return true;
   if (candidates_.size() > known) return true;
   for (const auto& [stale_cost, route] : full_) {
     const double cost = costs(route);
@@ -129,7 +181,7 @@ bool Primal::renew(Tree& tree, const Amounts& amounts, Costs& costs, const Job& 
 // Takes the best of each block of candidates in turn. Neighbouring blocks tend to gain at the same
 // prices, so the turns go round in long strides.
 void Primal::pivot_among_candidates(Tree& tree, const Job& job) {
-  constexpr Units kLongestBlock = 256;
+  constexpr Units kLongestBlock = 128;
   const Network& network = tree.network();
   const size_t nodes = tree.nodes().size(), longest = network.longest_path();
   const Units block_length = std::clamp<Units>(

@@ -70,6 +70,20 @@ bool Tree::price(const Costs& costs) {
   return true;
 }
 
+bool Tree::hang_at(std::span<const double> guess, double penalty) {
+  bool unserved = false;
+  Units shift = 0;
+  for (const Node node : nodes_) {
+    if (parent_[node] == network_.root()) {
+      const double extra = network_.gives(node) ? 0 : network_.is_row(node) ? penalty : -penalty;
+      shift = rounded(guess[node] - guess.back() + extra) - tour_.price(node);
+      unserved |= !network_.gives(node);
+    }
+    tour_.set_price(node, tour_.price(node) + shift);
+  }
+  return unserved;
+}
+
 void Tree::copy_prices(std::vector<double>& prices) const {
   prices.resize(network_.nodes());
   for (Node node = 0; node < network_.root(); ++node) {

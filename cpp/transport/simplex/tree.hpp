@@ -29,6 +29,10 @@ class Tree {
   // Returns false if the tree holds a forbidden route.
   bool price(const Costs& costs);
 
+  // Moves the prices of each subtree at the root, so that its top has the guessed one, and a taker
+  // there one that is worse by `penalty`. Returns whether there is such a taker.
+  bool hang_at(std::span<const double> guess, double penalty);
+
   // Primal: sends as much as possible along a route that gains. Returns the route that is then
   // outside the tree in its place, which may be the same one reversed.
   Candidate enter(Candidate entering);

@@ -66,23 +66,27 @@ bool Coarse::merge(const Amounts& amounts, const Costs& costs, const Job& job) {
     group(*side, size, amounts);
   }
 
-  by_points ? copy_points(costs) : copy_cells(costs, job);
+  by_points ? find_centres(amounts, source) : copy_cells(costs, job);
   return true;
 }
 
-void Coarse::copy_points(const Costs& costs) {
-  const Source& source = costs.source();
+// A group stands at its centre of mass, so that on the whole nothing has moved.
+void Coarse::find_centres(const Amounts& amounts, const Source& source) {
   const size_t axes = source.from.columns, rows = rows_.leaders.size();
-  cells_.clear();
-  const auto copy = [&](std::span<const double> point) {
-    cells_.insert(cells_.end(), point.begin(), point.end());
-  };
-  for (const Node row : rows_.leaders) copy(source.from.row(row));
-  for (const Node column : columns_.leaders) copy(source.to.row(column - source.rows));
+  cells_.assign((rows + columns_.leaders.size()) * axes, 0);
+  for (const Side* side : {&rows_, &columns_}) {
+    for (size_t k = 0; k < side->nodes.size(); ++k) {
+      const Node node = side->nodes[k];
+      const size_t group = k / side->group_size, centre = side == &rows_ ? group : rows + group;
+      const auto point = side == &rows_ ? source.from.row(node) : source.to.row(node - source.rows);
+      const double share = static_cast<double>(amounts[node]) / side->amounts[group];
+      for (size_t axis = 0; axis < axes; ++axis)
+        cells_[centre * axes + axis] += share * point[axis];
+    }
+  }
   source_ = {Matrix<const double>{cells_.data(), rows, axes},
              {cells_.data() + rows * axes, columns_.leaders.size(), axes},
              source.metric};
-  scale_ = costs.to_units(1);
 }
 
 void Coarse::copy_cells(const Costs& costs, const Job& job) {
@@ -98,7 +102,6 @@ void Coarse::copy_cells(const Costs& costs, const Job& job) {
   }
   std::ranges::replace(cells_, kInfinity, 2 * dearest);
   source_ = {cells_.data(), rows_.leaders.size(), columns_.leaders.size()};
-  scale_ = 1;
 }
 
 void Coarse::take_profiles(const Network& network, const Costs& costs, const Side& side,
@@ -166,6 +169,7 @@ void Coarse::sort_by_likeness(const Network& network, const Costs& costs, Side& 
 }
 
 void Coarse::group(Side& side, size_t size, const Amounts& amounts) {
+  side.group_size = size;
   side.leaders.clear();
   side.amounts.assign(blocks_of(side.nodes.size(), size), 0);
   for (size_t first = 0; first < side.nodes.size(); first += size) {

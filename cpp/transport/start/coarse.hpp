@@ -12,13 +12,10 @@ namespace pvcore::transport {
 // original.
 class Coarse {
  public:
-  // Returns false if it would not pay.
+  // Returns false if it would not pay. A matrix's costs are in the original's units.
   bool merge(const Amounts& amounts, const Costs& costs, const Job& job);
 
   Problem problem() const { return {source_, rows_.amounts, columns_.amounts}; }
-
-  // From its costs to the original's units.
-  double scale() const { return scale_; }
 
   // The original row that each row stands for.
   std::span<const Node> rows() const { return rows_.leaders; }
@@ -34,13 +31,14 @@ class Coarse {
     std::vector<Node> nodes;
     std::vector<Node> leaders;
     std::vector<double> amounts;
+    size_t group_size = 1;
   };
 
   void take_profiles(const Network& network, const Costs& costs, const Side& side, size_t step);
   bool rows_resemble(const Network& network, const Costs& costs);
   void sort_by_likeness(const Network& network, const Costs& costs, Side& side, size_t size,
                         const Job& job);
-  void copy_points(const Costs& costs);
+  void find_centres(const Amounts& amounts, const Source& source);
   void copy_cells(const Costs& costs, const Job& job);
   static void group(Side& side, size_t size, const Amounts& amounts);
 
@@ -49,7 +47,6 @@ class Coarse {
   std::vector<Profile> profiles_;
   std::vector<double> cells_;  // Or coordinates.
   Source source_;
-  double scale_ = 1;
 };
 
 }  // namespace pvcore::transport

@@ -5,13 +5,10 @@
 namespace pvcore::transport {
 
 std::span<const Link> Greedy::plan(const Amounts& amounts, Costs& costs,
-                                   std::span<const double> prices, Primal& primal, const Job& job) {
+                                   std::span<const double> prices, bool sharp, Primal& primal,
+                                   const Job& job) {
   begin(amounts);
-  for (const auto& [cost, route] : primal.full()) {
-    const Units room = amounts.room(reversed(route));
-    left_[route.tail] -= room;
-    left_[route.head] -= room;
-  }
+  if (sharp && !amounts.capped()) fill_from_leaves(primal.candidates());
   std::erase_if(primal.candidates(), [&](Candidate candidate) {
     const auto [cost, route] = candidate;
     if (!open(route.tail) || !open(route.head) || fill(route, amounts.room(route))) return false;
@@ -71,6 +68,43 @@ bool Greedy::fill(Route route, Units room) {
   left_[link.node] = -1;
   links_.push_back(link);
   return true;
+}
+
+// In a tree, each leaf's amount decides the flow on its route. So Kruskal's forest of the cheapest
+// candidates is filled from its leaves inwards.
+void Greedy::fill_from_leaves(std::span<const Candidate> candidates) {
+  forest_.resize(network_.root());
+  for (Node node = 0; node < network_.root(); ++node) forest_[node] = {node, 0, 0};
+  const auto set_of = [&](Node node) {
+    while (forest_[node].set != node) {
+      forest_[node].set = forest_[forest_[node].set].set;
+      node = forest_[node].set;
+    }
+    return node;
+  };
+  const auto meet = [&](Node node, Node neighbour, Node change) {
+    forest_[node].degree += change;
+    forest_[node].neighbours ^= neighbour;
+  };
+  const size_t likely = std::min(candidates.size(), network_.nodes() * 6 / 5);
+  for (const auto& [cost, route] : candidates.first(likely)) {
+    if (network_.at_root(route) || set_of(route.tail) == set_of(route.head)) continue;
+    forest_[set_of(route.tail)].set = set_of(route.head);
+    meet(route.tail, route.head, 1);
+    meet(route.head, route.tail, 1);
+  }
+  auto& leaves = open_rows_;
+  leaves.clear();
+  for (Node node = 0; node < network_.root(); ++node) {
+    if (forest_[node].degree == 1) leaves.push_back(node);
+  }
+  for (size_t k = 0; k < leaves.size(); ++k) {
+    const Node leaf = leaves[k], neighbour = forest_[leaf].neighbours;
+    if (forest_[leaf].degree == 0) continue;
+    if (open(leaf) && open(neighbour)) fill(route_between(network_, leaf, neighbour));
+    meet(neighbour, leaf, -1);
+    if (forest_[neighbour].degree == 1) leaves.push_back(neighbour);
+  }
 }
 
 void Greedy::list_open() {

@@ -23,12 +23,20 @@ void Guess::make(const Amounts& amounts, Costs& costs, std::vector<double>& pric
   };
   if (coarse_.merge(amounts, costs, job)) {
     if (!coarse_solver_) coarse_solver_ = std::make_unique<Solver>();
-    const auto known = coarse_solver_->rough_prices(coarse_.problem(), job);
-    for (size_t k = 0; k < coarse_.rows().size(); ++k) {
-      of_rows[coarse_.rows()[k]] = known[k] * coarse_.scale();
+    const Problem coarse = coarse_.problem();
+    const auto rough = coarse_solver_->rough_prices(coarse, job).first(coarse.cost.rows);
+    if (coarse.cost.is_points()) {
+      std::vector<double> known(rough.size());
+      std::ranges::transform(rough, known.begin(),
+                             [&](double price) { return costs.to_units(price); });
+      costs.least_from_points(coarse.cost.from, known, of_columns, job);
+    } else {
+      for (size_t k = 0; k < rough.size(); ++k) of_rows[coarse_.rows()[k]] = rough[k];
+      column_minima(costs, {prices}, of_columns, job);
     }
   } else {
     admit_all_rows();
+    column_minima(costs, {prices}, of_columns, job);
   }
 
   // Each node gets the price at which its best route breaks even. That may be to keep its amount.
@@ -42,7 +50,6 @@ void Guess::make(const Amounts& amounts, Costs& costs, std::vector<double>& pric
       if (amounts[node] > 0) largest = std::max(largest, std::abs(least));
     }
   };
-  column_minima(costs, {prices}, of_columns, job);
   settle(network.rows, network.root());
   admit_all_rows();
   row_minima(costs, {prices}, of_rows, job);

@@ -46,9 +46,18 @@ def assign(
     elif not isinstance(limit, Real) or not (math.isfinite(limit) or limit == unlimited):
         raise ValueError(f"limit must be a finite number or None, not {limit!r}")
     source, _ = read_source(cost)
+    if turned := isinstance(source, np.ndarray) and source.flags.fnc and source.size > 2**16:
+        source = np.asarray(source).T  # So that a large column-major matrix is not copied.
     try:
-        partners = core.assign(for_core(source), maximize, float(limit), 1)
+        partners = core.assign(for_core(source), maximize, float(limit))
     except ValueError as refusal:
-        raise explained(refusal, read_problem(cost, None, None), maximize) from None
-    rows = np.flatnonzero(partners >= 0)
-    return rows, partners[rows].astype(np.int64)
+        fault = refusal
+        if turned and isinstance(refusal, core.Infeasible):
+            fault = core.Infeasible(not refusal.args[0], *refusal.args[1:])
+        raise explained(fault, read_problem(cost, None, None), maximize) from None
+    paired = np.flatnonzero(partners >= 0)
+    partners = partners[paired].astype(np.int64)
+    if not turned:
+        return paired, partners
+    order = np.argsort(partners)
+    return partners[order], paired[order]
