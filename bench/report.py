@@ -9,8 +9,8 @@ from bench import records
 
 BENCH = Path(__file__).parent
 DOCS = BENCH.parent / "docs"
-FIRST = ["plants", "live", "nameplate", "audit", "plant_speed", "checks", "commands", "files"]
-FIRST += ["fleets", "transport", "assignment", "transport_commands", "cost_learning"]
+FIRST = ["plants", "live", "nameplate", "audit", "checks", "commands", "files"]
+FIRST += ["fleets", "transport", "cost_learning"]
 
 INTRODUCTION = """\
 # Benchmarks
@@ -19,7 +19,7 @@ A ratio is the fastest peer's time over pvcore's. Both run in one process throug
 interleaved and on one thread unless the case says otherwise, after a check that both gave the same
 answer. Each gets its best round. A family of problems shows its geometric mean and its worst member.
 The time is pvcore's. A case that misses its target is marked **short**. The machine has two cores of
-an AMD EPYC (Zen 5, AVX-512), with Linux, GCC 12 and Python 3.11.
+an AMD EPYC (Zen 3, AVX2), with Linux, GCC 12 and Python 3.11.
 
 ```console
 pip install ".[bench]"
