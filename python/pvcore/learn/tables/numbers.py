@@ -119,6 +119,7 @@ def _upper_fence(distinct: Floats) -> float:
     return float(middle + leap * reaches[last])
 
 
+@np.errstate(over="ignore")
 def _is_skewed(ordered: Floats) -> bool:
     distinct = np.unique(ordered)
     if len(distinct) < 3:
