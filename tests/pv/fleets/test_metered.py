@@ -67,11 +67,18 @@ def test_a_burst_of_sun_is_billed_and_a_glitch_is_not():
         assert FLEET.allocate(powers, DEMAND, COST).flows.loc[noon[0]].isna().all()
 
 
-def test_a_meter_on_the_wrong_clock_is_put_right_aloud():
+def test_a_meter_that_is_hours_off_the_sun_is_refused():
     powers = dict(POWERS) | {"roof 1": POWERS["roof 1"].shift(freq="-2h")}
-    with pytest.warns(UserWarning, match="'roof 1': Power runs 2 hours ahead of the sun"):
-        result = FLEET.allocate(powers, DEMAND, COST)
-    assert_allclose(result.flows, FLEET.allocate(POWERS, DEMAND, COST).flows)
+    with pytest.raises(ValueError, match="'roof 1': its power runs 2 hours ahead of the sun"):
+        FLEET.allocate(powers, DEMAND, COST)
+
+
+def test_a_meter_in_doubt_is_settled_as_stamped():
+    late = POWERS["roof 1"].shift(freq="1h")
+    with pytest.warns(UserWarning, match="1 hour behind the sun .* settled as stamped"):
+        result = FLEET.allocate(dict(POWERS) | {"roof 1": late}, DEMAND, COST)
+    produced = result.flows["roof 1"].sum(axis=1) + result.surplus["roof 1"]
+    assert produced.idxmax() == late.idxmax()
 
 
 @pytest.mark.parametrize(

@@ -13,8 +13,9 @@ from pvcore.pv.fleets.members import WHOLE, timeline_of
 from pvcore.pv.fleets.workers import failures_in_words
 from pvcore.pv.model.model import PlantModel
 from pvcore.pv.quality import intake
+from pvcore.pv.quality.clocks.offsets import GROSS_SHIFT, lateness
 from pvcore.pv.quality.clocks.verdicts import history_clocks
-from pvcore.pv.quality.findings import Finding, report
+from pvcore.pv.quality.findings import Finding, dates, describe, report
 from pvcore.pv.quality.values import possible_power, without_codes
 from pvcore.pv.resampling.grids import Readings, Spans, grid_over, overlap, regrid
 from pvcore.pv.resampling.periods import Timeline
@@ -73,7 +74,7 @@ def _readings(name: Any, model: PlantModel, power: Any) -> Readings:
     if quantity == "energy":
         readings = Readings(readings.spans, readings.values / readings.spans.hours)
     readings = _billable(site, readings, found)
-    readings = history_clocks(site, {}, readings, found)[1].undo(readings)
+    found += _clock_doubts(site, readings)
     if (dark := _share_in_the_dark(site, readings)) > MOST_IN_THE_DARK:
         raise ValueError(
             f"{dark:.0%} of its energy comes while the sun is down; "
@@ -82,6 +83,22 @@ def _readings(name: Any, model: PlantModel, power: Any) -> Readings:
     for finding in found:
         warnings.warn(f"plant {name!r}: {finding.message.rstrip('.')}", stacklevel=4)
     return readings
+
+
+def _clock_doubts(site: Site, power: Readings) -> list[Finding]:
+    """A bill rests on the meter's own stamps: the sun may speak against them, but moves none."""
+    clock = history_clocks(site, {}, power, [])[1]
+    starts = power.spans.starts.tz_convert(site.tz)
+    shifts, doubts = clock.hours[clock.period(ticks(starts))], []
+    for hours in np.unique(shifts[shifts != 0]):
+        rows = starts[shifts == hours]
+        off = f"{lateness(hours)} the sun ({dates(rows, bridged=30)})"
+        advice = "check the time zone of its stamps, and whether they mark starts or ends (label)"
+        if abs(hours) >= GROSS_SHIFT:
+            raise ValueError(f"its power runs {off}; {advice}")
+        message = f"Power seems to run {off}, and is settled as stamped; {advice}."
+        doubts.append(describe("clock", message, rows))
+    return doubts
 
 
 def _billable(site: Site, power: Readings, found: list[Finding]) -> Readings:
