@@ -117,3 +117,9 @@ def test_mistakes(model):
         pv.audit(model, WEATHER[NOW], POWER, level=5)
     with pytest.raises(ValueError, match="no whole day"):
         pv.audit(model, WEATHER["2013-08-12 10:00":"2013-08-12 14:00"], POWER)
+
+
+@pytest.mark.parametrize("step", ["6h", "D"])
+def test_what_is_expected_does_not_depend_on_the_step_of_the_meter(model, step):
+    coarse = pv.audit(model, WEATHER[NOW], POWER[NOW].resample(step).mean())
+    np.testing.assert_allclose(coarse["expected"], audit_with(model)["expected"], rtol=0.01)

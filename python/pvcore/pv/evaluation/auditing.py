@@ -24,6 +24,7 @@ from pvcore.pv.resampling.grids import ratio
 from pvcore.pv.resampling.periods import Periods, periods_of
 from pvcore.pv.solar.sky import sky_over
 from pvcore.pv.solar.snow import snow_may_lie
+from pvcore.pv.stamps import HOUR
 
 WRONG_UNIT = 30  # times the expected energy
 AWAKE = 0.02  # of the plant's top; where less is expected, an inverter may sleep
@@ -49,7 +50,7 @@ def audit_plant(
     if not hasattr(model, "timing_"):
         raise ValueError("the model is not fitted: call fit on a healthy period first")
     rows = _Rows.of(model, weather, power)
-    energy = rows.forecast.energy_in(rows.days)
+    energy = _daily_energy(model, weather, rows)
     lower, expected, upper = energy.quantile([0.05, 0.5, 0.95]).to_numpy().T
     actual = measured_energy(rows.days, rows.measured, rows.mean)
     known = np.flatnonzero(np.isfinite(expected))
@@ -104,6 +105,19 @@ def audit_plant(
     days.attrs["site"] = model.site.latitude, model.site.longitude
     days.attrs["notes"] = rows.notes
     return days.iloc[known[0] : known[-1] + 1]
+
+
+def _daily_energy(model: PlantModel, weather: pd.DataFrame, rows: "_Rows") -> Forecast:
+    """From the weather's own rows, where power has longer ones: means over those hide the peaks."""
+    step = np.median(rows.forecast.timeline.distinct[0].hours)
+    if step > 1.5 * (model.timing_.step / HOUR):
+        fine = model.predict(weather, kind=stated_kind(weather, None) or model.kind_)
+        if step > 1.5 * np.median(fine.timeline.distinct[0].hours):
+            days = periods_of(fine.timeline, "D")
+            at = days.timeline.index.get_indexer(rows.days.timeline.index)
+            whole = days.whole[at] & (at >= 0)
+            return fine.energy_in(Periods(rows.days.timeline, days.hours[at], whole))
+    return rows.forecast.energy_in(rows.days)
 
 
 def _measured(lost: np.ndarray, expected: np.ndarray, yields: Yields) -> Loss:
