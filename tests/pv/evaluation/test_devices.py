@@ -28,8 +28,26 @@ def test_two_weak_inverters_and_one_that_drops_out(seed, kwp):
 
 
 def test_an_inverter_that_was_always_weak_is_shown_beside_its_peers(alike):
-    row = pv.audit_devices(alike * [*[1] * 7, 0.78]).loc["inv7"]
-    assert row["ratio"] == pytest.approx(0.78, abs=0.02) and row["flagged"]
+    powers = alike * [*[1] * 7, 0.78]
+    row = pv.audit_devices(powers).loc["inv7"]
+    assert row["ratio"] == pytest.approx(0.78, abs=0.02)
+    assert not row["flagged"] and row["lost"] == 0  # it may just be smaller
+    assert "the kWp is needed to judge inv7" in report.devices_report(powers)
+    assert flagged(powers, 10) == {"inv7": "weak"}
+
+
+@pytest.mark.parametrize("share", [0.3, 0.6])
+def test_a_month_under_a_cap_is_not_taken_for_the_shape_of_the_day(alike, share):
+    powers = alike.copy()
+    powers.loc["2023-05", "inv2"] = powers["inv2"].clip(upper=share * alike["inv2"].max())
+    row = pv.audit_devices(powers).loc["inv2"]
+    assert row["cause"] == "cap"
+    assert row["lost"] == pytest.approx((alike - powers)["inv2"].sum(), rel=0.15)
+
+
+def test_a_device_in_watts_is_refused(alike):
+    with pytest.raises(ValueError, match="'inv7' gives over 100 times"):
+        pv.audit_devices(alike * [*[1] * 7, 1000], 10)
 
 
 def test_other_sizes_are_no_fault(alike):
@@ -106,7 +124,7 @@ def test_any_form_of_the_table_gives_the_same_answer():
     apart = {name: x.shift(at, "2min") for at, (name, x) in enumerate(powers.items())}
     shuffled = powers.sample(frac=1, random_state=0).tz_localize(None)
     for form in (apart, shuffled, powers.resample("D").mean()):
-        assert flagged(form) == {"inv2": "weak"}
+        assert flagged(form, 10) == {"inv2": "weak"}
         np.testing.assert_allclose(pv.audit_devices(form)["actual"], powers.sum() / 4, rtol=0.01)
 
 

@@ -23,6 +23,7 @@ DIP = (5.0, 0.1)  # the deviations, and the share of the day, by which a brief l
 CHANCE_DIPS = 0.2  # of the days' deviations; set on two roofs that stand 45 km apart
 CLEARANCE = 2.5  # times its wander, by which a device must drop
 LEAST_WANDER = 0.008  # between like devices, over some weeks
+OTHER_UNIT = 100  # times the others' yield per kWp
 WORTH_A_VISIT = (0.003, 0.02)  # of the energy: half a day's, within these bounds
 
 
@@ -78,6 +79,8 @@ class DeviceAudit:
         everyone = Comparison.of(devices.power, devices.tops, devices.calendar)
         if not everyone.reference.any():
             raise ValueError("no two devices have output at the same time, so none can be compared")
+        if kwp is not None:
+            _require_one_unit(everyone.levels / sizes, devices.names)
         groups = everyone.groups()
         alone = np.setdiff1d(np.arange(count), np.concatenate([[], *groups]))
 
@@ -132,6 +135,14 @@ def _sizes(kwp: Sizes, names: pd.Index) -> np.ndarray:
     return sizes
 
 
+def _require_one_unit(yields: np.ndarray, names: pd.Index) -> None:
+    if yields.any() and yields.max() > OTHER_UNIT * np.median(yields[yields > 0]):
+        raise ValueError(
+            f"{names[yields.argmax()]!r} gives over {OTHER_UNIT} times as much per kWp as the "
+            "others; all power must be in kW, and all ratings in kWp"
+        )
+
+
 def _days(
     devices: Devices, device: int, peers: Comparison, at: int, distance: float, usual: float
 ) -> _Days:
@@ -140,6 +151,12 @@ def _days(
     level, shape = peers.levels[at] or usual, peers.shapes[at][peers.cell]
     known = np.isfinite(kw) & (peers.reference > 0)
     due = level * peers.reference * np.where(np.isnan(shape), _unseen(devices, kw), shape)
+    capped = find_caps(np.where(known, kw, np.nan), due, devices.tops[device], devices.step)
+    if capped.any():  # weeks under a cap would pass for the device's usual shape
+        free = np.where(capped, np.nan, kw)
+        level, shape = peers.standing(free, devices.tops[device], devices.calendar)
+        due = np.where(np.isnan(shape), due, level * peers.reference * shape)
+        due = np.where(capped & np.isnan(shape), np.fmax(level * peers.reference, kw), due)
     kw = np.where(known, kw, 0)
 
     top = due.max()
@@ -148,7 +165,6 @@ def _days(
     awake = np.append(0, np.cumsum(due > AWAKE * top))
     lasting = awake[stops] > awake[firsts]
     off = within(firsts[lasting], stops[lasting], len(kw))
-    capped = find_caps(np.where(known, kw, np.nan), due, devices.tops[device], devices.step)
     expected, actual = daily(due * known), daily(kw)
     outage, held = daily(due * off), daily((due - kw) * capped).clip(0)
 

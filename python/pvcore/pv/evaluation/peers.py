@@ -22,7 +22,6 @@ WEAK = 0.03  # the smallest steady shortfall that is told
 SHAPE_MARGIN = 8.0  # times the distance in shape, by which orientation may move the yield
 USUAL_SPREAD = 0.02  # between like devices, where they are too few to show it
 SIZE_GAP = np.log(1.08)  # between yields: no smaller step is taken for another size
-WEAKEST = np.log(0.72)  # a lone device that gives less, among equals, is taken to be smaller
 
 
 @dataclass(frozen=True)
@@ -71,13 +70,18 @@ class Comparison:
             levels[device], trend, daily = _level(kw, sunny, calendar)
             strays.append(ratio(daily, trend))
             swings[device] = _swing(trend)
-            own = np.where(kw[lit] > DEAD * tops[device], kw[lit], np.nan)
-            factors[:, device] = ratio(own, reference[lit] * trend[calendar.day[lit]])
+            factors[:, device] = _factors(kw, tops[device], reference * trend[calendar.day])[lit]
         shapes = pd.DataFrame(factors, copy=False).groupby(cell[lit]).median()
         shapes = shapes.reindex(range(cell.max() + 1)).to_numpy(float).T
         low, high = np.quantile(np.nan_to_num(strays, nan=1), [0.25, 0.75], axis=0)
         discord = 0.74 * (high - low) * (len(power) >= MANY)
         return cls(reference, cell, levels, shapes, swings, discord, np.bincount(cell, sunny))
+
+    def standing(self, kw: np.ndarray, top: float, calendar: Calendar) -> tuple[float, np.ndarray]:
+        """One device's level, and its factor on each row, from those of its rows that are known."""
+        level, trend, _ = _level(kw, self.reference * _bright(self.reference), calendar)
+        factors = pd.Series(_factors(kw, top, self.reference * trend[calendar.day]))
+        return level, factors.groupby(self.cell).transform("median").to_numpy()
 
     def ratios(self, power: np.ndarray, sizes: np.ndarray) -> np.ndarray:
         """Each device's yield over the middle one's, on the rows that it was measured."""
@@ -106,6 +110,10 @@ class Comparison:
             found += [left[near]] if near.sum() >= FEWEST_PEERS else []
             left = left[~near]
         return found
+
+
+def _factors(kw: np.ndarray, top: float, due: np.ndarray) -> np.ndarray:
+    return ratio(np.where(kw > DEAD * top, kw, np.nan), due)
 
 
 def _middle(power: np.ndarray, tops: np.ndarray, sizes: np.ndarray) -> np.ndarray:
@@ -179,12 +187,5 @@ def steady_shortfalls(
 def _of_one_size(logs: np.ndarray) -> list[np.ndarray]:
     """Sets of devices that yield so nearly the same that they must have been built alike."""
     order = np.argsort(logs)
-    *smaller, largest = sets = np.split(order, np.flatnonzero(np.diff(logs[order]) > SIZE_GAP) + 1)
-    if (
-        smaller
-        and len(largest) >= 0.75 * len(logs)
-        and max(map(len, smaller)) < FEWEST_PEERS
-        and logs.min() - np.median(logs[largest]) > WEAKEST
-    ):
-        return [order]
+    sets = np.split(order, np.flatnonzero(np.diff(logs[order]) > SIZE_GAP) + 1)
     return [members for members in sets if len(members) >= FEWEST_PEERS]

@@ -10,6 +10,7 @@ from pvcore._words import counted
 from pvcore.pv.evaluation.amounts import Scale
 from pvcore.pv.evaluation.books import balance, losses
 from pvcore.pv.evaluation.devices import DeviceAudit
+from pvcore.pv.evaluation.peers import SIZE_GAP
 from pvcore.pv.quality.findings import dates
 
 CAUSE_NAMES = {
@@ -125,6 +126,10 @@ def device_verdict(audit: DeviceAudit) -> str:
     flagged, silent = table[table["flagged"]], table.index[table["ratio"].isna()]
     if flagged.empty:
         text = f"None of the {len(table) - len(silent):,} devices falls short of its peers"
+        if not audit.sizes_known and len(low := _low(table)):
+            share = percent(low["ratio"].min())
+            text = f"No fault stands out, but the kWp is needed to judge {_names(low.index)}"
+            text += f", at {'as little as ' * (len(low) > 1)}{share} of the usual yield"
     else:
         lost = unit_of(audit.days).text(flagged["lost"].sum())
         text = f"{len(flagged):,} of {len(table):,} devices fall{'s' * (len(flagged) == 1)} short "
@@ -132,10 +137,14 @@ def device_verdict(audit: DeviceAudit) -> str:
     return text + f"; nothing could be judged of {_names(silent)}" * bool(len(silent)) + "."
 
 
+def _low(table: pd.DataFrame) -> pd.DataFrame:
+    return table[~table["flagged"] & (table["ratio"] < np.exp(-SIZE_GAP))]
+
+
 def device_doubts(audit: DeviceAudit) -> list[str]:
     """What the comparison had to assume."""
     table = audit.ranked()
-    low = table[~table["flagged"] & (table["ratio"] < 1 - 2 * NOTABLE)]
+    low = _low(table)
     doubts, seen = [], audit.days["actual"].notna().groupby(level="day").any()
     if not seen.all():
         doubts.append(
