@@ -13,7 +13,6 @@ from statistics import geometric_mean
 
 import numpy as np
 import pandas as pd
-import pvlib
 import pytest
 
 import pvcore
@@ -44,9 +43,8 @@ class Trial:
         self.past = table.index < pd.Timestamp(facts["test_from"], tz="UTC")
         self.forecast = fitted(site, table[self.past]).predict(table[~self.past])
         table["power"] = table["power"].shift(-1 * (facts.name == END_LABELLED))
-        middles = table.index + pd.Timedelta(minutes=30)
-        sun = pvlib.solarposition.ephemeris(middles, site.latitude, site.longitude)
-        self.usable = table.notna().all(axis=1).to_numpy() & (sun["apparent_elevation"] > 0).array
+        up = peers.sun_at((site.latitude, site.longitude), table.index)[0] < 90
+        self.usable = table.notna().all(axis=1).to_numpy() & up
         self.actual = table["power"][self.usable & ~self.past]
         self.quantiles = self.forecast.quantile(LEVELS).loc[self.actual.index]
         self.days = table["power"].tz_convert(site.tz).resample("D").sum(min_count=24)

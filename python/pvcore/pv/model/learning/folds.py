@@ -17,7 +17,7 @@ from pvcore.pv.model.learning.training import train_learners
 FOLDS = 3
 FIRST_FIT = 0.55  # of the days, which no fold holds out
 MOST_HELD_OUT = 365  # days: each season once
-FOLD_EFFORT = 0.4
+FOLD_EFFORT = 1 / 3
 
 
 class Fit(NamedTuple):

@@ -25,6 +25,7 @@ from pvcore.pv.model.learning.learners import (
     Learner,
     Learners,
 )
+from pvcore.pv.model.learning.seasons import YEAR
 from pvcore.pv.solar.snow import YIELD_UNDER_SNOW
 
 
@@ -36,16 +37,21 @@ class Recipe(NamedTuple):
     record_discount: float
     members: int  # trees or networks
     min_leaf: int | None = None
-    inputs: slice = slice(None)  # the baseline, the physical model and the sun first; the date last
+    most_inputs: int | None = (
+        None  # the baseline, the physical model and the sun's height are first
+    )
+    left_out: tuple[str, ...] = ()
 
 
 # The learners are made to differ, as no one way is best on every plant: some plants keep their
 # last yield, and some bounce back. All was set on the training periods of 15 public plants.
 RECIPES = {
-    "physics": Recipe(1.0, 0.5, 0.0, 16, min_leaf=20, inputs=slice(3)),
-    "forest on physics": Recipe(1.0, 1.0, 0.4, 40, min_leaf=4),
-    "forest": Recipe(0.0, 0.0, 0.4, 40, min_leaf=4, inputs=slice(-1)),
-    "networks": Recipe(0.5, 0.3, 0.4, 4),
+    "physics": Recipe(1.0, 0.5, 0.0, 16, min_leaf=20, most_inputs=3),
+    "forest on physics": Recipe(
+        1.0, 1.0, 0.4, 40, min_leaf=4, left_out=("declination", "sun_north")
+    ),
+    "forest": Recipe(0.0, 0.0, 0.4, 40, min_leaf=4, left_out=(DATE,)),
+    "networks": Recipe(0.5, 0.3, 0.4, 6),
 }
 MOST_ROWS = 40_000
 MOST_IN_A_TREE = 20_000  # rows; more take half as long again, and gain a third of a percent
@@ -53,10 +59,11 @@ MOST_IN_A_TREE = 20_000  # rows; more take half as long again, and gain a third 
 LEAF_SHARE = 1 / 1400
 HIDDEN, BATCH = 64, 64
 EPOCHS = 20
-MOST_VISITS = 120_000  # rows × epochs
+MOST_VISITS, MOST_VISITS_IN_A_FOLD = 120_000, 80_000  # rows × epochs
 # Spells of snow from which its weather can be learnt; judged. With fewer, part of their rows is
 # left out, or the learners would put the loss down to whatever else marked those days.
 TELLING_SPELLS = 6
+HALF_LIFE, OLDEST_WEIGHT = 60, 0.25  # days, of a row's weight; what is left of it in the end
 SKEWED = 8  # times as far above the median as below it, as rain is
 
 
@@ -83,24 +90,31 @@ def train_learners(
     inputs = ranges.normalise(inputs)
     # Without irradiance, dull weeks would pass for a low yield.
     drift, log_yields = Drift.fit(rows.days, output, expected, ~snow & ("index" in noise), latitude)
-    members = []
+    members, weights = [], scale * _recency(rows.days)
     for name, recipe in RECIPES.items():
         usual = output * np.exp(-recipe.drift_share * log_yields)
         target = (usual - recipe.baseline_share * expected) / scale
-        names, count = ranges.names[recipe.inputs], round(recipe.members * effort)
-        X = ranges.select(inputs, names)
+        names = [x for x in ranges.names[: recipe.most_inputs] if x not in recipe.left_out]
+        X, count = ranges.select(inputs, names), round(recipe.members * effort)
         model: PackedTrees | Networks
         if recipe.min_leaf:
             seen = ~snow | ("temp_air" in names)  # one that cannot tell snow is spared it
             model = _grow_forest(
-                X[seen], target[seen], scale[seen], count, recipe.min_leaf, rng, threads
+                X[seen], target[seen], weights[seen], count, recipe.min_leaf, rng, threads
             )
         else:
+            visits = MOST_VISITS if effort == 1 else MOST_VISITS_IN_A_FOLD
             deviations = _daily_deviation(X, rows.days) * [noise[name] for name in names]
-            model = _train_networks(X, target, scale, deviations, count, rng, threads)
+            model = _train_networks(X, target, weights, deviations, count, visits, rng, threads)
         members.append(Learner(name, names, model, *recipe[:3]))
     record = float(np.quantile(output, 0.999))
     return Learners(LEVELS, baseline, ranges, members, drift, record, float(scale.max()))
+
+
+def _recency(days: np.ndarray) -> np.ndarray:
+    """Within a year, a season cannot be told from a change in the plant: late days count more."""
+    age = days[-1] - days
+    return OLDEST_WEIGHT + 0.5 ** (age / HALF_LIFE) * (age[0] < YEAR)
 
 
 def _under_snow(rows: Features, output: np.ndarray) -> tuple[np.ndarray, int]:
@@ -165,9 +179,10 @@ def _grow_forest(
 def _train_networks(
     inputs: np.ndarray,
     target: np.ndarray,
-    scale: np.ndarray,
+    weights: np.ndarray,
     deviations: np.ndarray,
     members: int,
+    visits: int,
     rng: np.random.Generator,
     threads: int,
 ) -> Networks:
@@ -175,13 +190,13 @@ def _train_networks(
 
     Without it, inputs that hold for a whole day would let the networks learn each day by heart.
     """
-    passes = min(MOST_VISITS // len(target), EPOCHS)
+    passes = min(visits // len(target), EPOCHS)
     copies = min(MOST_ROWS // len(target), passes)
     noise = rng.random((copies, *inputs.shape), np.float32) - 0.5
     X = (inputs + noise * (np.sqrt(12) * deviations).astype(np.float32)).reshape(
         -1, len(deviations)
     )
-    weights = np.tile(scale / scale.mean(), copies)
+    weights = np.tile(weights / weights.mean(), copies)
     copied = DistinctRows(X, np.tile(target, copies), weights, np.arange(len(X)))
     trainer = Trainer(
         hidden=[HIDDEN],
