@@ -212,7 +212,7 @@ def rich_features(facts, table, past):
     expected, index = pd.Series(physics(*fit.x), table.index), ghi / (clear + 20)
     columns = [expected, zenith, azimuth, clear, index, day]
     columns += [values.shift(lag).fillna(values) for values in (expected, index) for lag in (-1, 1)]
-    return np.column_stack([weather, *columns]), zenith < 90
+    return np.column_stack([weather, *columns])
 
 
 def accuracy_peers(X, y, X_ahead):
