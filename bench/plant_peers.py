@@ -1,10 +1,8 @@
-"""What a plant's analyst would write with pvlib, LightGBM, pvanalytics, SciPy and pandas.
+"""What a plant's analyst would write with pvlib, LightGBM, quantile-forest, SciPy and pandas.
 
 Tables have regular rows, labelled by their starts in the plant's zone. Each library is imported
 where it is needed, so that a script built from these pays only for what it uses.
 """
-
-from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -104,86 +102,6 @@ def summary(values):
     """The lower, median and upper values of each row's scenarios."""
     found = np.quantile(values, [0.05, 0.5, 0.95], axis=1).T
     return pd.DataFrame(found, values.index, ["lower", "median", "upper"])
-
-
-def audit(model, weather, power, threads):
-    """A row a day: the expected and actual kWh, the probability of so little, and a flag."""
-    energy = daily_energy(scenarios(model.quantiles(weather, threads), SCENARIOS))
-    days = summary(energy).rename(columns={"median": "expected"})
-    days["actual"] = daily_energy(power.reindex(weather.index).to_frame())[0]
-    days["probability"] = energy.le(days["actual"], axis=0).mean(axis=1)
-    return days.assign(flagged=(days["probability"] < 0.05) & days["actual"].notna())
-
-
-def backtest(place, weather, power, start, threads, folds=4):
-    """The quantiles of each fold of the days from `start`, from a fit on all that came before."""
-    dates = weather.index.normalize()
-    firsts = [part[0] for part in np.array_split(dates[dates >= start].unique(), folds)]
-    parts = [
-        Boosted(place, weather[:first], power, threads).quantiles(weather[first:stop], threads)
-        for first, stop in pairwise([*dates.searchsorted(firsts), len(dates)])
-    ]
-    return pd.concat(parts)
-
-
-def fleet_scenarios(quantiles, correlation, n=SCENARIOS):
-    """Which rows are lit, and each plant's kW on those, from quantiles on the same rows."""
-    rng, index = np.random.default_rng(0), quantiles[0].index
-    lit = np.any([each.to_numpy()[:, -1] > 0 for each in quantiles], axis=0)
-    draw = lit.sum(), n, index[1] - index[0], rng
-    shared, own = correlation**0.5 * fading_scores(*draw), (1 - correlation) ** 0.5
-    return lit, (at_scores(each[lit], shared + own * fading_scores(*draw)) for each in quantiles)
-
-
-def fleet_total(quantiles, correlation):
-    """The summary of the plants' summed kW."""
-    lit, each_plant = fleet_scenarios(quantiles, correlation)
-    total = np.zeros((len(lit), SCENARIOS))
-    total[lit] = sum(each_plant)
-    return summary(pd.DataFrame(total, quantiles[0].index))
-
-
-def loop_over_pot(supplies, demands, cost):
-    """Intervals × scenarios of cost, and the expected plans."""
-    import ot
-
-    padded = np.pad(cost, (0, 1))
-    costs, plans = np.zeros(supplies.shape[:2]), np.zeros((len(supplies), *padded.shape))
-    for t, k in np.argwhere(supplies.any(axis=2)):
-        gap = demands[t].sum() - supplies[t, k].sum()
-        supply, demand = np.append(supplies[t, k], max(gap, 0)), np.append(demands[t], max(-gap, 0))
-        plan = ot.emd(supply, demand, padded, check_marginals=False, center_dual=False)
-        costs[t, k] = np.vdot(plan, padded)
-        plans[t] += plan
-    return costs, plans / supplies.shape[1]
-
-
-def check(place, weather, power):
-    """The rows that pvanalytics' checks mark, each day's shift in minutes, and capacity changes."""
-    from pvanalytics.features import clipping
-    from pvanalytics.quality import data_shifts, gaps, irradiance, outliers, time
-    from pvanalytics.quality.weather import temperature_limits
-    from pvlib.irradiance import get_extra_radiation
-
-    step, ghi = weather.index[1] - weather.index[0], weather["ghi"]
-    zenith = pd.Series(sun_at(place, weather.index)[0], weather.index)
-    power, extra = power.reindex(weather.index), get_extra_radiation(weather.index)
-    marks = {
-        "gap": power.isna() & (zenith < 90),
-        "impossible": ~irradiance.check_ghi_limits_qcrad(ghi, zenith, extra)
-        | ~temperature_limits(weather["temp_air"]),
-        "stuck": gaps.stale_values_round(power, window=4) & (power > 0),
-        "stuck light": gaps.stale_values_round(ghi, window=4) & (ghi > 0),
-        "spike": outliers.zscore(power, zmax=4, nan_policy="omit"),
-        "clipping": clipping.geometric(power, freq=step),
-        "outage": (power <= 0) & (ghi > 150),
-    }
-    # pvanalytics' own daylight mask fails on pandas 3.
-    awake = power > 0.01 * power.quantile(0.99)
-    minutes = pd.Series(power.index.hour * 60 + power.index.minute, power.index)
-    noons = [minutes.where(lit).resample("D").mean().dropna() for lit in (awake, zenith < 90)]
-    _, shifts = time.shifts_ruptures(*noons)
-    return pd.DataFrame(marks), shifts, data_shifts.detect_data_shifts(power.resample("D").sum())
 
 
 def rich_features(facts, table, past):

@@ -168,7 +168,9 @@ RECORDS = [
         "pv.model.learning.drift.Drift",
         [
             Field("last_day", "number", "Of the history, counted from 1970"),
-            Field("last_yield", "number", "The logarithm of that day's yield over the usual one"),
+            Field(
+                "last_yield", "number", "Then, the logarithm of the lasting yield over the usual"
+            ),
             Field("spread", "number", "The deviation of that logarithm in the history"),
             Field("memory", "number", "Days in which it fades by a factor of e"),
             Field("seasons", "Seasons", "What is unsure in seasons that the history lacks"),
