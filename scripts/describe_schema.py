@@ -12,7 +12,7 @@ PAGE = Path(__file__).resolve().parents[1] / "docs" / "model-files.md"
 OPENING = """## Records
 
 Written from the schema by `python -m scripts.describe_schema`. A key with * is under `fitted`, and
-the others are under `fields`. One in brackets may be missing, and then has a default or is left out.
+the others are under `fields`. One in brackets may be missing from a file.
 """
 
 

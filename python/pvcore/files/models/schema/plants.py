@@ -186,6 +186,7 @@ RECORDS = [
             Field("lasting", "array", "The share of the variance that holds for the whole season"),
             Field("upwards", "array", "A deviation over that root, upwards only", _NO_DAYS),
             Field("to_physics", "array", "The share of each learner left to the first", _NO_DAYS),
+            Field("drift_lost", "array", "The share of the drift that is not followed", _NO_DAYS),
         ],
     ),
     Record(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
-from pvcore.pv.model.learning.seasons import Seasons
+from pvcore.pv.model.learning.seasons import Seasons, day_of_year
 
 # Set on validation splits in the training periods of 15 public plants.
 SMOOTHING = 7.0  # days
@@ -56,7 +56,8 @@ class Drift:
     def ahead(self, days: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The expected yield on these days, and its standard deviation."""
         kept = np.exp(-np.abs(days - self.last_day) / self.memory)
-        return self.last_yield * kept, self.spread * np.sqrt(1 - kept**2)
+        lasting = 1 - self.seasons.drift_lost[day_of_year(days)]
+        return self.last_yield * kept * lasting, self.spread * np.sqrt(1 - kept**2)
 
     def _check_state(self) -> None:
         if not np.isfinite([self.last_day, self.last_yield, self.spread, self.memory]).all():

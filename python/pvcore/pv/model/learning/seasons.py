@@ -18,6 +18,7 @@ OF_LOW_SUN = 0.35
 # Under a higher sun than any seen, winter's shade and snow are gone, and the learners cannot know
 # by how much. Times that logarithm: an upward deviation likewise, and the share left to physics.
 OF_HIGH_SUN, TO_PHYSICS = 0.25, 0.7
+DRIFT_FADING = 4.0  # the rate at which a drift fades with that logarithm
 LASTING = 0.3  # the share of the variance that holds for a whole season, far from any seen
 LASTING_DAYS = 40  # away from a season seen, at which half of that is reached
 OBLIQUITY = np.radians(23.44)  # of the Earth's axis
@@ -33,6 +34,7 @@ class Seasons:
     lasting: np.ndarray
     upwards: np.ndarray
     to_physics: np.ndarray
+    drift_lost: np.ndarray
 
     @classmethod
     def fit(cls, days: np.ndarray, latitude: float) -> "Seasons":
@@ -44,7 +46,8 @@ class Seasons:
         lasting = LASTING * gaps / (gaps + LASTING_DAYS)
         higher = np.log(noon / noon[seen].max()).clip(0, 1)
         both_ways = OF_OUTPUT * gaps, OF_DEVIATION * gaps, OF_LOW_SUN * lower
-        return cls(*both_ways, lasting, OF_HIGH_SUN * higher, TO_PHYSICS * higher)
+        lost = -np.expm1(-DRIFT_FADING * higher)
+        return cls(*both_ways, lasting, OF_HIGH_SUN * higher, TO_PHYSICS * higher, lost)
 
     def deviation(
         self, days: np.ndarray, quantiles: np.ndarray, levels: np.ndarray, clear: np.ndarray

@@ -25,7 +25,6 @@ from pvcore.pv.model.learning.learners import (
     Learner,
     Learners,
 )
-from pvcore.pv.model.learning.seasons import YEAR
 from pvcore.pv.solar.snow import YIELD_UNDER_SNOW
 
 
@@ -63,7 +62,6 @@ MOST_VISITS, MOST_VISITS_IN_A_FOLD = 120_000, 80_000  # rows × epochs
 # Spells of snow from which its weather can be learnt; judged. With fewer, part of their rows is
 # left out, or the learners would put the loss down to whatever else marked those days.
 TELLING_SPELLS = 6
-HALF_LIFE, OLDEST_WEIGHT = 60, 0.25  # days, of a row's weight; what is left of it in the end
 SKEWED = 8  # times as far above the median as below it, as rain is
 
 
@@ -90,7 +88,7 @@ def train_learners(
     inputs = ranges.normalise(inputs)
     # Without irradiance, dull weeks would pass for a low yield.
     drift, log_yields = Drift.fit(rows.days, output, expected, ~snow & ("index" in noise), latitude)
-    members, weights = [], scale * _recency(rows.days)
+    members = []
     for name, recipe in RECIPES.items():
         usual = output * np.exp(-recipe.drift_share * log_yields)
         target = (usual - recipe.baseline_share * expected) / scale
@@ -100,21 +98,15 @@ def train_learners(
         if recipe.min_leaf:
             seen = ~snow | ("temp_air" in names)  # one that cannot tell snow is spared it
             model = _grow_forest(
-                X[seen], target[seen], weights[seen], count, recipe.min_leaf, rng, threads
+                X[seen], target[seen], scale[seen], count, recipe.min_leaf, rng, threads
             )
         else:
             visits = MOST_VISITS if effort == 1 else MOST_VISITS_IN_A_FOLD
             deviations = _daily_deviation(X, rows.days) * [noise[name] for name in names]
-            model = _train_networks(X, target, weights, deviations, count, visits, rng, threads)
+            model = _train_networks(X, target, scale, deviations, count, visits, rng, threads)
         members.append(Learner(name, names, model, *recipe[:3]))
     record = float(np.quantile(output, 0.999))
     return Learners(LEVELS, baseline, ranges, members, drift, record, float(scale.max()))
-
-
-def _recency(days: np.ndarray) -> np.ndarray:
-    """Within a year, a season cannot be told from a change in the plant: late days count more."""
-    age = days[-1] - days
-    return OLDEST_WEIGHT + 0.5 ** (age / HALF_LIFE) * (age[0] < YEAR)
 
 
 def _under_snow(rows: Features, output: np.ndarray) -> tuple[np.ndarray, int]:
