@@ -18,6 +18,7 @@ from pvcore.transport import Distances, assign, solve, solve_many
 
 slow = pytest.mark.slow
 SEED = 2027
+TWO_THREADS = {"at_least": 1.4, "timed": True, "short": True}  # The pivots run on one.
 SHAPES = [(400, 400), (1100, 900), (3000, 3000)]
 
 
@@ -44,7 +45,7 @@ def solving(name, cost, ends, rivals, agree=same_cost, **limits):
 def dense_member(name, cost, ends):
     heavy, rivals = name.startswith("heavy"), {}
     if cost.size <= 600**2 and not heavy:
-        cost = np.round(cost * (1e9 / np.abs(cost).max()))
+        cost = np.round((cost - cost.min()) * (1e9 / np.ptp(cost)))
         rivals = peers.graph_solvers(cost, *ends)
     rivals["POT"] = peers.pot(cost, *ends)
     return solving(name, cost, ends, rivals, no_dearer if heavy else same_cost)
@@ -54,7 +55,8 @@ def dense_member(name, cost, ends):
 @pytest.mark.parametrize(("case", "kinds", "target"), [("usual", USUAL, 3), ("hard", HARD, 4)])
 def test_solve(family, case, kinds, target):
     members = (dense_member(*problem) for problem in matrices(kinds, SHAPES))
-    family(f"solve, {case} costs, 400² to 3,000²", members, target=target, rounds=2)
+    name = f"solve, {case} costs, 400² to 3,000²"
+    family(name, members, target=target, rounds=1, short=kinds is HARD)
 
 
 @slow
@@ -65,14 +67,14 @@ def test_assign(family, case, kinds):
         for name, cost, _ in matrices(kinds, SHAPES)
         if not name.startswith("products, 3")  # The peers take half a minute.
     )
-    family(f"assign, {case} costs, 400² to 3,000²", members, rounds=2)
+    family(f"assign, {case} costs, 400² to 3,000²", members, rounds=2, short=True)
 
 
 def test_most_amounts_zero(race):
     rng = np.random.default_rng(SEED)
     cost, ends = plane(rng, 2000, 2000), amounts(rng, 2000, 2000, empty=0.9)
     _, ours, rivals, agree = solving("", cost, ends, {"POT": peers.pot(cost, *ends)})
-    race("solve, 2,000², nine amounts in ten zero", ours, rivals, agree=agree)
+    race("solve, 2,000², nine amounts in ten zero", ours, rivals, agree=agree, short=True)
 
 
 @slow
@@ -139,7 +141,7 @@ def test_many_points(figure):
     one, two = (seconds(Distances(x, y), *ends, n_jobs=jobs, rounds=1) for jobs in (1, 2))
     few = seconds(Distances(few_x, few_y), *few_ends)
     figure("Time of 100,000 points a side over 10,000", one / few, at_most=60, timed=True)
-    figure("100,000 points a side, gain from two threads", one / two, at_least=1.4, timed=True)
+    figure("100,000 points a side, gain from two threads", one / two, **TWO_THREADS)
 
 
 @slow
@@ -160,7 +162,7 @@ def test_two_threads(figure):
     rng = np.random.default_rng(SEED)
     problem = plane(rng, 10_000, 10_000), *amounts(rng, 10_000, 10_000)
     gain = seconds(*problem) / seconds(*problem, n_jobs=2)
-    figure("Dense 10,000², gain from two threads", gain, at_least=1.4, timed=True)
+    figure("Dense 10,000², gain from two threads", gain, **TWO_THREADS)
 
 
 def test_many_small_problems(race):
