@@ -125,9 +125,19 @@ class _Output:
         if in_step and scatter < EXACT:
             return True
         in_step = in_step and disputed.sum() >= 10
+        in_step = in_step or (tight and self._is_proportional(column, power))
         if trusted or like_light:
             return not trusted and in_step and (tight or self._follows_outages(column, power))
         return tight or in_step
+
+    def _is_proportional(self, column: np.ndarray, power: np.ndarray) -> bool:
+        """Whether it keeps its ratio to the faintest output. Against light, a plant falls short."""
+        rate = ratio(column, power * (power > self.standby))
+        faint = rate[np.isfinite(rate) & (power < 0.03 * self.peak)]
+        strong = rate[np.isfinite(rate) & (power > 0.1 * self.peak)]
+        if min(len(faint), len(strong)) < FEWEST_ROWS / 2 or not (usual := np.median(strong)):
+            return False
+        return bool(np.quantile(np.abs(faint / usual - 1), 0.75) < TIGHT)
 
     def _is_priced(self, column: np.ndarray, power: np.ndarray) -> bool:
         """Whether the column is output times a rate that holds for hours, or recurs daily."""

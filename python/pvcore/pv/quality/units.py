@@ -17,7 +17,8 @@ from pvcore.pv.solar.sun import Sun, sun_over
 from pvcore.pv.stamps import DAY, HOUR
 
 Ranges = dict[str, list[float]]
-"""A low and the highest value of each further column in training; for ghi, of clearness."""
+"""A low and the highest value of each further column in training; for ghi, of clearness; for
+temp_air, of a day's mean less the season's part."""
 
 # Clearness is ghi over the light above the atmosphere. Set on the weather of 16 public plants:
 BRIGHTEST_SKY = 1.1  # at a day's peak; a sensor that read 1.6 times too high stayed near this
@@ -27,6 +28,10 @@ DULLEST_MONTH = 0.3  # of the best of 28 days under a high sun; J/cm² an hour n
 DEAD_DAY = 0.004
 HIGH_SUN, LOW_SUN = 300, 30  # W/m² above the atmosphere, as a day's mean
 WARMEST_DAY = (20, 1 / 16)  # °C, and more for each of those W/m²; the plants stayed 8 °C below
+SEASON_LAG = 30 * DAY  # by which the air follows the sun
+WARM_SPELL = (7, 10)  # °C over the warmest days in training: for weeks, and more for one day
+DIM = 10  # W/m² that a day must pass to show a plant's yield
+DEAD_SENSOR = 50  # W/m²; if a high sun gives no more all day, a clear sky is the better guide
 UNIT_JUMP = 400  # times; a thousand, less what the seasons may do
 LASTING_JUMP = 20  # times, at the end of a history; a smaller one is followed as a loss of capacity
 _SHARES = re.compile("cloud|humid|prob", re.IGNORECASE)  # written as 0 to 1, or 0 to 100
@@ -42,6 +47,10 @@ def ranges_of(weather: Weather, sun: Sun) -> Ranges:
         daily, peaks, _ = _clearness(weather["ghi"], sun)
         if len(daily := daily[daily > DEAD_DAY]):
             ranges["ghi"] = [float(np.quantile(daily, 0.01)), float(np.quantile(peaks, 0.999))]
+    if "temp_air" in weather:
+        warmth = _daily_means(weather["temp_air"], sun) - _season(sun)
+        if np.isfinite(warmth).sum() >= 28:
+            ranges["temp_air"] = np.nanquantile(warmth, [0.02, 0.98]).tolist()
     return ranges
 
 
@@ -55,6 +64,8 @@ def require_weather_units(
     problems = [_light_problem(weather["ghi"], sun, daily, trained)] if "ghi" in weather else []
     if "temp_air" in weather:
         problems.append(_warmth_problem(weather["temp_air"], sun))
+        if trained and "temp_air" in trained:
+            problems.append(_frost_problem(weather["temp_air"], sun, *trained["temp_air"]))
     for name in (trained or {}).keys() & weather.keys() - set(KNOWN):
         problems.append(_range_problem(name, weather[name], *(trained or {})[name]))
     if problem := min(filter(None, problems), default=None):
@@ -106,18 +117,43 @@ def _light_problem(ghi: np.ndarray, sun: Sun, daily: bool, trained: Ranges | Non
     return None
 
 
+def _daily_means(values: np.ndarray, sun: Sun) -> np.ndarray:
+    known = ~np.isnan(values)
+    return ratio(*sun.sum_days(np.array([np.where(known, values, 0), known])))
+
+
+def _season(sun: Sun, lag: pd.Timedelta = SEASON_LAG) -> np.ndarray:
+    """For each day, the °C that the sun of `lag` before adds to the air."""
+    days = sun_over(sun.site, sun.starts[sun.day_starts] - lag, DAY)
+    return WARMEST_DAY[1] * days.extra * days.up * days.lit
+
+
 def _warmth_problem(air: np.ndarray, sun: Sun) -> str | None:
-    known = ~np.isnan(air)
-    means = ratio(*sun.sum_days(np.array([np.where(known, air, 0), known])))
-    if not (means > 30).any() or not np.ptp(air[known]):
+    means = _daily_means(air, sun)
+    if not (means > 30).any() or np.nanmin(air) == np.nanmax(air):
         return None
-    days = sun_over(sun.site, sun.starts[sun.day_starts], DAY)
-    limit = np.maximum(WARMEST_DAY[0] + WARMEST_DAY[1] * days.extra * days.up * days.lit, 30)
+    limit = np.maximum(WARMEST_DAY[0] + _season(sun, 0 * DAY), 30)
     if (means > limit).sum() <= 0.3 * np.isfinite(means).sum():
         return None
     return (
         f"temp_air averages {number(np.median(means[means > limit]), 3)} for whole days, which is "
         "impossible in °C at this place and season: convert it from Fahrenheit."
+    )
+
+
+def _frost_problem(air: np.ndarray, sun: Sun, low: float, high: float) -> str | None:
+    """Frost in °F reads like a summer in °C. Only the place's own past tells the two apart."""
+    means = _daily_means(air, sun)
+    if not (known := np.isfinite(means)).any() or np.nanmin(air) == np.nanmax(air):
+        return None
+    mean, season = np.median(means[known]), np.median(_season(sun)[known])
+    margin = WARM_SPELL[0] + WARM_SPELL[1] / np.sqrt(np.isfinite(air).sum() * (sun.step / DAY))
+    too_warm = mean > max(season + high + margin, 1.3 * season, 15)
+    if not (too_warm and (mean - 32) / 1.8 > season + low - WARM_SPELL[0]):
+        return None
+    return (
+        f"temp_air averages {number(mean, 3)}, far too warm in °C for this season beside the "
+        "weather in training, which it fits in °F: convert it from Fahrenheit."
     )
 
 
@@ -146,9 +182,12 @@ def require_one_power_unit(
     A plant that is down or under snow gives nothing, or a flicker around noon.
     """
     values = power.to_numpy()
+    peak, clear = np.fmax.reduceat([light, sun.clear], sun.day_starts, axis=1)
+    dead = sun.repeat_days(peak < np.minimum(clear / 5, DEAD_SENSOR))
+    light = np.where(dead, sun.clear / 2, light)
     known = np.isfinite(values + light) & (light > 0)
-    output, seen, bright = sun.sum_days(np.where(known, [values, light, light > 50], 0))
-    awake = sun.sum_days(1 * (values > 0))
+    output, seen, bright = sun.sum_days(np.where(known, [values, light, light > DIM], 0))
+    awake, working, daylight = sun.sum_days(1 * np.array([values > 0, known & (values > 0), known]))
     days = np.flatnonzero((output > 0) & (bright > 0))
     if len(days) < 4:
         return
@@ -157,7 +196,9 @@ def require_one_power_unit(
     for first, stop in zip(*runs(yields < usual / LASTING_JUMP), strict=True):
         low, rest = days[first:stop], yields[yields >= usual / LASTING_JUMP]
         rows = known & sun.repeat_days(np.isin(np.arange(len(output)), low))
-        factor, lasting = np.median(rest) / np.median(yields[first:stop]), stop == len(days)
+        # Snow and a low sun spoil most days of a winter, but not its best.
+        factor, best = np.quantile(rest, [0.5, 0.9]) / np.quantile(yields[first:stop], [0.5, 0.9])
+        factor, lasting = max(factor, best * (best > UNIT_JUMP)), stop == len(days)
         if stop - first < 3 or factor < (
             LASTING_JUMP if lasting and stop - first >= 7 else UNIT_JUMP
         ):
@@ -168,7 +209,8 @@ def require_one_power_unit(
             continue
         some = values[rows & (values > 0)]
         varied = len(np.unique(some)) >= 3 and some.max() > 1.5 * np.quantile(some, 0.25)
-        hours = np.median(awake[low]) / np.median(awake[np.setdiff1d(days, low)])
+        shares = ratio(working, daylight)
+        hours = np.median(shares[low]) / np.median(shares[np.setdiff1d(days, low)])
         sleeps = np.median(awake[low]) < 18 * HOUR / sun.step
         follows = (
             varied and np.ptp(light[rows]) and np.corrcoef(values[rows], light[rows])[0, 1] > 0.4

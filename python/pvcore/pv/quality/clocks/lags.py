@@ -14,6 +14,9 @@ from pvcore.pv.stamps import DAY, HOUR
 # The least `agreement` that shows a lag. Of short steps, only measured weather agrees so well.
 DAYS_AGREE, STEPS_AGREE = 0.15, 0.45
 DAYS_MATCH = 0.75  # a correlation of days that chance did not reach in windows of 16 public plants
+# A correlation of `_anomalies`, and its gain times the root of the days. As they stand, 1,457
+# windows of 30 to 90 days of public plants gained 1.44 at most.
+ANOMALIES_MATCH, ANOMALIES_GAIN = 0.3, 1.5
 MOST_DAYS = 7  # of lag that are looked for
 
 
@@ -49,6 +52,8 @@ def lag_of(
         if not lag and (days := _clear_lag(*daily, STEPS_AGREE, MOST_DAYS)):
             message = f"Power runs {lateness(24 * days)} the weather: check the dates of both."
             raise DataError(describe("clock", message, power.index))
+        if not lag and step <= HOUR and _is_a_day_late(values, sky, rows):
+            lag = rows
         if not lag and len(daily[0]) >= 30 and agreement(*daily, 0) < DAYS_AGREE:
             message = (
                 "Output does not follow the weather's bright and dull days, so forecasts will be "
@@ -85,6 +90,26 @@ def _day_lag(power: np.ndarray, light: np.ndarray) -> int:
         return -int(early > max(DAYS_MATCH, none) or len(power) > 90)
     evident = late > max(DAYS_MATCH, none + 0.25) and agreement(power, light, 1) > STEPS_AGREE
     return int(lag or evident)
+
+
+def _is_a_day_late(power: np.ndarray, light: np.ndarray, rows: int) -> bool:
+    """By each of a day's `rows`, which say more than its mean where days are few or have gaps."""
+    if (days := np.isfinite(_means(power + light, rows)).sum()) < 20:
+        return False
+    ours, theirs = _anomalies(power, rows), _anomalies(light, rows)
+    theirs.loc[:, ~ours.abs().sum().astype(bool)] = np.nan  # the night
+    early, none, late, later = (
+        _correlation(ours.shift(-x).to_numpy().ravel(), theirs.to_numpy().ravel())
+        for x in (-1, 0, 1, 2)
+    )
+    return late > max(ANOMALIES_MATCH, early, later, none + ANOMALIES_GAIN / days**0.5)
+
+
+def _anomalies(values: np.ndarray, rows: int) -> pd.DataFrame:
+    """Days × rows: the values, less their mean at that time of day in the week around."""
+    whole_days = np.pad(values, (0, -len(values) % rows), constant_values=np.nan)
+    table = pd.DataFrame(whole_days.reshape(-1, rows))
+    return table - table.rolling(7, min_periods=3, center=True).mean()
 
 
 def _correlation(ours: np.ndarray, theirs: np.ndarray) -> float:
