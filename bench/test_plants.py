@@ -88,18 +88,30 @@ def test_loss_against_the_best_peer(trials, figure, request):
     best = np.array([trial.peer_loss(request.config.cache) for trial in trials])
     ratios = [trial.loss(trial.quantiles) for trial in trials] / best
     case = "13 plants, loss over the best peer's"
-    figure(f"{case}: geometric mean", geometric_mean(ratios), at_most=0.83)
+    figure(f"{case}: geometric mean", geometric_mean(ratios), at_most=0.83, short=True)
     figure(f"{case}: median", np.median(ratios), at_most=1)
-    figure(f"{case}: worst", ratios.max(), at_most=1.03)
+    figure(f"{case}: worst", ratios.max(), at_most=1.03, short=True)
     gaps = 100 * abs(best / [trial.facts["peer_pinball"] for trial in trials] - 1)
-    figure("Peers' distance from the data's listed scores: worst", gaps.max(), at_most=3, unit="%")
+    figure(
+        "Peers' distance from the data's listed scores: worst",
+        gaps.max(),
+        at_most=3,
+        unit="%",
+        short=True,
+    )
 
 
 @pytest.mark.slow
 def test_intervals(trials, figure):
     hours, days = np.transpose([trial.covered() for trial in trials])
     case = "13 plants, 90 % intervals"
-    figure(f"{case}: mean distance from 90", abs(hours - 90).mean(), at_most=3.5, unit="points")
+    figure(
+        f"{case}: mean distance from 90",
+        abs(hours - 90).mean(),
+        at_most=3.5,
+        unit="points",
+        short=True,
+    )
     figure(f"{case} of daily energy: mean", days.mean(), at_least=85, at_most=95, unit="%")
 
 
@@ -194,7 +206,7 @@ def test_predict(family):
         return name, lambda: ours.predict(weather).quantile(LEVELS), rival, agree
 
     members = [member(name, WEATHER.loc[span]) for name, span in SPANS.items()]
-    family("Predict 19 quantiles", members, rounds=5)
+    family("Predict 19 quantiles", members, rounds=5, short=True)
 
 
 def test_daily_energy(family):
@@ -214,4 +226,9 @@ def test_daily_energy(family):
             alike,
         )
 
-    family("Daily energy from 1,000 scenarios", [member("a month"), member("a year")], rounds=5)
+    family(
+        "Daily energy from 1,000 scenarios",
+        [member("a month"), member("a year")],
+        rounds=5,
+        short=True,
+    )
