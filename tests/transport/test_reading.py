@@ -240,3 +240,20 @@ def test_a_logs_amounts_come_in_one_unit(saved):
 def test_solving_arrays_loads_no_reader():
     code = "import sys, pvcore; pvcore.transport.solve([[1]]); sys.exit('pandas' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+@pytest.mark.parametrize(("supply", "unit"), [("supply", None), ("supply (kWh)", "kWh")])
+def test_a_column_min_is_not_in_minutes(read, supply, unit):
+    table = read(f"from,to,cost,min,{supply},demand\nA,X,1,,9,5\nB,X,2,3,9,5\n")
+    assert table.unit == unit and table.solve().cost == 8
+
+
+def test_limits_on_a_matrix_are_explained(read):
+    with pytest.raises(ValueError, match="name columns of a table with a line for each route"):
+        read(UNITS, capacity="20")
+
+
+def test_the_limit_of_several_routes_is_told_as_their_sum(read):
+    table = read("from,to,cost,max\nA,X,4,5\nB,X,1,15\n", {"A": 50, "B": 50}, {"X": 30})
+    with pytest.raises(transport.InfeasibleError, match=r"together the routes .* are full at 20"):
+        table.solve()

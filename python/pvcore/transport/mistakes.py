@@ -86,7 +86,7 @@ def infeasible(problem: Problem, refusal: core.Infeasible, where: str = "") -> I
     others = f"only to {with_total(theirs, partners)}" if len(partners) else "to nothing"
     cause = f"the {'other' if routes else 'allowed'} routes link {them} {others}"
     if routes:
-        subject = "the route {} is" if len(routes) == 1 else "the routes {} are"
+        subject = "the route {} is" if len(routes) == 1 else "together the routes {} are"
         bottleneck = f"{subject.format(listed(routes))} full at {_amount(full['amount'].sum())}"
         cause = f"{bottleneck}, and {cause}" if len(partners) else bottleneck
     if minimums:

@@ -165,7 +165,10 @@ def contents_of(
         named = named._replace(origin=origin, destination=destination)
         return from_routes(table, named, maximize, needs_supply, notes)
     if any(named._replace(supply=None, demand=None)):
-        raise ValueError(f"{table.source}: name both ends of a route, with --from and --to")
+        raise ValueError(
+            f"{table.source}: name both ends of a route, with --from and --to. "
+            "--cost, --capacity and --minimum name columns of a table with a line for each route"
+        )
     return from_matrix(table, named, notes)
 
 

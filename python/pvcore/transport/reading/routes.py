@@ -144,6 +144,6 @@ def _one_each(
         row = differing[0]
         raise ValueError(
             f"{table.where(row, column)} is {number(values[row], 12)}, "
-            f"but an earlier line gave {number(found[places[row]], 12)} for the same name"
+            f"but an earlier line gave {number(found[places[row]], 12)} for the same place or route"
         )
     return found

@@ -32,6 +32,8 @@ def heading_unit(heading: str, below: str = "") -> Unit | None:
     """From a row of units or the heading. Any text in brackets counts, as "(pallets)" does."""
     bracketed = _BRACKETED.search(heading)
     text = below.strip("[]() ") or (bracketed[1].strip() if bracketed else "")
+    if not text and plain(heading) in ("min", "mins"):  # a minimum, and not minutes
+        return None
     if unit := parse_unit(text or heading) or (None if "/" in text else split_unit(heading)[1]):
         return unit
     return Unit(text, Quantity.OTHER) if text and not _SYMBOL.fullmatch(text.lower()) else None
