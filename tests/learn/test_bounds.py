@@ -40,3 +40,8 @@ def test_the_crps_of_a_normal_distribution_has_its_closed_form():
     assert StudentT(np.ones(5), 2, 1e9).crps(1 + 2 * z) == pytest.approx(expected, rel=2e-3)
     with pytest.raises(ValueError, match="actual must be"):
         StudentT(np.ones(5), 2, 9).crps([1, 2])
+
+
+def test_a_missing_outcome_is_named():
+    with pytest.raises(ValueError, match="actual must be a number, but is NaN in row 1"):
+        StudentT(np.ones(3), 2, 9).crps([1, np.nan, 2])

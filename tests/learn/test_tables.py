@@ -135,3 +135,17 @@ def test_intervals_on_a_long_table_hold_and_idle_inputs_do_not_bend_them():
     lower, upper = model.predict_distribution(table[40_000:]).interval(0.9)
     assert 0.875 < coverage(y[40_000:], lower, upper) < 0.925
     assert np.ptp(upper - lower) < 0.5 * np.median(upper - lower)
+
+
+@pytest.mark.parametrize("form", ["{},5", "1,{:03}.00", "{} %", "${}", "{}.5 kW"])
+def test_numbers_written_as_text_are_not_taken_for_levels(form):
+    table = pd.DataFrame({"size": [form.format(x) for x in range(50)]})
+    with pytest.raises(ValueError, match="column 'size' of X holds numbers as text"):
+        GRNNRegressor().fit(table, Y[:50])
+    assert np.isfinite(GRNNRegressor().fit(table.astype("category"), Y[:50]).predict(table)).all()
+
+
+def test_a_column_that_was_empty_in_training_is_ignored():
+    table = pd.DataFrame(X[:100]).add_prefix("x").assign(note=None)
+    model = GRNNRegressor().fit(table, Y[:100])
+    np.testing.assert_array_equal(model.predict(table.assign(note="new")), model.predict(table))

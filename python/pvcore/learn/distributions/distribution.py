@@ -186,8 +186,11 @@ class Distribution(ABC):
 
     def _thresholds(self, x: ArrayLike, name: str = "a threshold") -> Floats:
         values = np.asarray(x, np.float64)
-        if values.shape not in ((), (1,), (len(self),)) or np.isnan(values).any():
-            raise ValueError(f"{name} must be a number, or {len(self)} of them: one per row")
+        if values.shape not in ((), (1,), (len(self),)):
+            raise ValueError(f"{name} must be a number, or {len(self):,} of them: one per row")
+        if np.isnan(values).any():
+            row = np.isnan(values).argmax()
+            raise ValueError(f"{name} must be a number, but is NaN in row {row}")
         return np.full(len(self), values)
 
 

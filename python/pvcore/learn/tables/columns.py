@@ -1,6 +1,7 @@
 """A user's table as one array of floats: NaN for a missing cell, and a code for each category."""
 
 import datetime
+import re
 from collections.abc import Hashable, Mapping, Sequence
 from numbers import Real
 from typing import Any, TypeAlias
@@ -17,6 +18,9 @@ Levels = Mapping[int, Sequence[str]]
 
 _TIMES = (datetime.date, datetime.time, datetime.timedelta, np.datetime64, pd.Period)
 _MOST_NUMBERED_LEVELS = 20  # text with more distinct numbers than this is a column of numbers
+_WRITTEN_NUMBER = re.compile(  # as "1,5", "1,250.00", "45 %", "$3" and "2.5 kW" are
+    r"[-+]?(\d[\d. ]*,[\d,.]+\D*|\d+\.\d+\D+|[\d.]+ ?[%€$£]|[€$£] ?[\d.,]+)"
+)
 
 
 def as_table(X: Any) -> Table:
@@ -49,8 +53,14 @@ def find_levels(table: Table) -> dict[int, list[str]]:
         numbers = sum(_as_number(cell) is not None for cell in cells if cell)
         words = [cell for cell in cells if _as_number(cell) is None]
         if not isinstance(column.dtype, pd.CategoricalDtype):
-            if not words:
+            if any(cells) and not words:
                 continue
+            written = [word for word in words if _WRITTEN_NUMBER.fullmatch(word)]
+            if len(written) > max(len(words) / 2, _MOST_NUMBERED_LEVELS):
+                raise ValueError(
+                    f"column {label!r} of X holds numbers as text, such as {written[0]!r}; "
+                    'convert them, or use astype("category") if they are labels'
+                )
             if numbers > max(len(words), _MOST_NUMBERED_LEVELS):
                 raise ValueError(
                     f"column {label!r} of X holds numbers, but also {words[0]!r}; make such cells "
@@ -79,7 +89,7 @@ def as_floats(table: Table, levels: Levels) -> Floats:
             if None in numbers:
                 raise ValueError(
                     f"could not convert {cells[numbers.index(None)]!r} in column {label!r} of X "
-                    "to a number, which that column held in training"
+                    "to a number; that column held no words in training"
                 )
             values[:, place] = np.array(numbers)[codes]
         else:
