@@ -48,13 +48,21 @@ def test_other_units_and_zones_give_the_same_days(run):
 @pytest.mark.parametrize(
     ("value", "unit"), [(4.3, "kWh/m2"), (15.48, "MJ/m2"), (1548, "J/cm2"), (4300, "Wh/m2")]
 )
-def test_radiation_without_a_unit_is_asked_about(run, value, unit):
-    text = f"date,temp_max,radiation\n2021-03-21,25,{value}\n2021-03-22,25,{value / 2}\n"
+@pytest.mark.parametrize("heading", ["radiation", "ghi"])
+def test_radiation_without_a_unit_is_asked_about(run, value, unit, heading):
+    text = f"date,temp_max,{heading}\n2021-03-21,25,{value}\n2021-03-22,25,{value / 2}\n"
     refused = run(*SHEET, text=text)
     assert (refused.status, refused.out) == (2, "")
     assert "--units ghi=" in refused.err
     rows = json.loads(run(*SHEET, "--units", f"ghi={unit}", "--json", text=text).out)
     assert rows[0]["irradiance_w_m2"] == pytest.approx(4300 / 12)
+
+
+def test_columns_are_named_as_the_refusal_advises(run):
+    text = WEATHER.replace("radiation_mj_m2", "Q").replace("temp_max,temp_mean", "A,B")
+    assert "--inputs ghi=NAME" in run(*SHEET, text=text).err
+    named = run(*SHEET, "--inputs", "ghi=Q,temp_air=A", "--units", "ghi=MJ/m2", text=text)
+    assert named.out == run(*SHEET).out != ""
 
 
 def test_a_module_from_the_cec_table(run):

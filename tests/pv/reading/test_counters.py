@@ -109,3 +109,38 @@ def test_a_dropout_in_the_morning_does_not_undo_the_night_s_reset(read):
     today["2024-06-15 10:00":"2024-06-15 12:00"] = 0
     total = today.groupby(TIMES.day).max().sum()
     assert read(export(energy=today))["energy"].sum() == pytest.approx(total)
+
+
+def test_readings_halfway_into_and_out_of_a_dropout_give_no_power(read):
+    today = TODAY.copy()
+    today["2024-06-15 10:00":"2024-06-15 14:00"] *= [0.7, 0, 0, 0, 0.1]
+    frame = read(export(energy=today))
+    assert frame["energy"].sum() == pytest.approx(KW.sum(), abs=0.01)
+    assert (frame["power"] - KW[:-1]).abs().max() < 0.01
+
+
+def test_a_dropout_after_the_day_s_first_reading(read):
+    today = TODAY.copy()
+    today["2024-06-15 09:00":"2024-06-15 10:00"] = 0
+    frame = read(export(energy=today))
+    assert frame["energy"].sum() == pytest.approx(KW.sum(), abs=0.01)
+    assert (frame["power"] - KW[:-1]).abs().max() < 0.01
+    assert (frame.loc["2024-06-15 00:00":"2024-06-15 06:00", "energy"] == 0).all()
+
+
+@pytest.mark.parametrize("factor", [1000, 0.001])
+def test_a_counter_that_changes_its_unit_is_refused(read, factor):
+    mixed = LIFETIME.where(TIMES < "2024-06-16 12:00", LIFETIME * factor)
+    with pytest.raises(ValueError, match=r"changes its unit.*2024-06-16 12:00"):
+        read(export(energy=mixed))
+
+
+@pytest.mark.parametrize(
+    ("heading", "values"),
+    [("Total yield", [12, 18, 25, 31, 33, 40, 41]), ("Yield", [30, 30.1, 30.2, 30.25, 30.4])],
+)
+def test_rising_days_are_not_taken_for_a_counter_without_proof(read, heading, values):
+    text = export(energy=pd.Series(values, TIMES[::24][: len(values)]))
+    with pytest.raises(ValueError, match="--no-counter"):
+        read(text.replace("Energy", heading))
+    assert read(text.replace("Energy", "Daily yield"))["energy"].tolist() == values

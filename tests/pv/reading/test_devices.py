@@ -101,3 +101,12 @@ def test_a_total_is_known_though_a_device_is_often_silent(read):
     power = LAYOUTS["long"].copy()
     power.loc[TIMES[30:130], "INV 2"] = np.nan
     assert list(read(power.to_csv(), devices=True)) == list(POWERS)
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("column", [None, "INV*"])
+def test_devices_that_are_kept_apart_are_not_said_to_be_added(read, layout, column):
+    line = read(LAYOUTS[layout].to_csv(), "UTC", devices=True, column=column).attrs["reading"]
+    assert "3 devices" in line or "each of 3" in line
+    assert " plus " not in line
+    assert "summed" not in line

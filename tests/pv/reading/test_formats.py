@@ -225,3 +225,46 @@ def test_a_day_s_rows_never_collapse_into_one(read):
 def test_a_given_unit_does_not_overrule_one_that_the_file_states(read):
     text = "Date,Temperature (°C)\n2024-06-13,20\n2024-06-14,25\n"
     assert read(text, units={"temp_air": "F"})["temp_air"].tolist() == [20, 25]
+
+
+def read_json(folder, document):
+    (folder / "reply.json").write_text(json.dumps(document))
+    return pv.read(folder / "reply.json", "UTC")
+
+
+@pytest.mark.parametrize("values", [(0.5, 20, 18), (1_800_000, 293.15, 5)], ids=["dwd", "si"])
+@pytest.mark.parametrize("stations", [1, 4])
+def test_bright_sky_with_its_list_of_stations(tmp_path, values, stations):
+    hour = dict(zip(["solar", "temperature", "wind_speed"], values, strict=True))
+    hours = [{"timestamp": x, "source_id": 1, "sunshine": 0} | hour for x in STAMPS]
+    sources = [
+        {"id": i, "observation_type": ["historical", "current"][i % 2], "first_record": STAMPS[0]}
+        for i in range(stations)
+    ]
+    frame = read_json(tmp_path, {"weather": hours, "sources": sources})
+    assert frame.index[1] == pd.Timestamp(STAMPS[0])
+    assert frame[["ghi", "temp_air", "wind_speed"]].iloc[0].tolist() == pytest.approx([500, 20, 5])
+
+
+def test_a_list_of_dated_details_does_not_stop_the_readings(tmp_path):
+    details = [{"installed": "2020-05-01T10:00:00Z", "modules": 20}]
+    frame = read_json(tmp_path, DOCUMENTS["meters"] | {"arrays": details})
+    assert (1000 * frame["power"]).tolist() == pytest.approx(WATTS)
+    assert "Nothing to read in" in frame.attrs["reading"]
+
+
+def test_named_series_beside_one_list_of_times(tmp_path):
+    series = [
+        {"name": x, "unit": "W", "data": y} for x, y in [("Load", [1, 2, 3]), ("Solar", WATTS)]
+    ]
+    frame = read_json(tmp_path, {"unix_seconds": EPOCHS, "series": series})
+    assert frame.index[0] == pd.Timestamp(STAMPS[0])
+    assert (1000 * frame["power"]).tolist() == pytest.approx(WATTS)
+
+
+def test_times_across_the_top_for_each_category(read):
+    text = "Customer,Category,Date," + ",".join(f"{hour}:00" for hour in range(10, 16))
+    text += "\n1,GC,2024-06-13,1,1,1,1,1,1\n1,GG,2024-06-13,2,3,4,3,2,1\n"
+    with pytest.raises(ValueError, match=r"--column.*'GC', 'GG'"):
+        read(text)
+    assert read(text, column="GG", unit="kWh")["energy"].tolist() == [2, 3, 4, 3, 2, 1]

@@ -334,3 +334,11 @@ def test_one_word_that_cannot_be_read_is_enough(read):
     heading = "Inverter 1 Потребление (kWh)".encode("cp1251").decode("cp1252")
     with pytest.raises(ValueError, match="--encoding"):
         read(export({heading: KW}))
+
+
+@pytest.mark.parametrize(
+    "decoy", ["PV production P50", "Solar power capability", "PV Ausfallarbeit", "PV clipping"]
+)
+def test_what_might_have_been_produced_is_not_taken(read, decoy):
+    text = f"Time,{decoy} (kW),AC power (kW)\n2024-06-13 12:00,5,4\n2024-06-13 13:00,6,3\n"
+    assert read(text)["power"].tolist() == [4, 3]

@@ -198,3 +198,46 @@ def test_a_day_stamped_with_its_last_update_is_that_day(read):
 def test_the_option_may_name_the_time_of_day(read):
     text = export(["2024-06-13,09:00,10:00", "2024-06-13,09:30,11:00"], "Date,Sent,Read")
     assert read(text, time="Read").index.equals(hours("2024-06-13 10:00", 2))
+
+
+@pytest.mark.parametrize(
+    ("heading", "utc"),
+    [
+        ("TimestampUTC", 12),
+        ("TimeUtc+3", 9),
+        ("Time (Z)", 12),
+        ("Heure (TU)", 12),
+        ("Time (Eastern Time)", 16),
+        ("Time (Pacific Standard Time)", 20),
+        ("Zeit (Winterzeit)", 11),
+        ("Time (local standard time)", 11),
+        ("Time (W. Europe Standard Time)", 10),  # Windows's name for the zone all year
+    ],
+)
+def test_a_zone_in_the_words_of_the_heading(read, heading, utc):
+    frame = read(export(["2024-06-13 12:00", "2024-06-13 13:00"], heading))
+    assert frame.index[0] == pd.Timestamp(f"2024-06-13 {utc}:00Z")
+
+
+@pytest.mark.parametrize("first", ["2024-03-30", "2024-06-13", "2024-10-26"])
+@pytest.mark.parametrize("step", ["15min", "30min"])
+def test_numbered_periods_count_from_midnight(read, first, step):
+    days = pd.date_range(first, periods=4, tz=ZONE)
+    times = pd.date_range(days[0], days[-1], freq=step, inclusive="left")
+    nth = pd.Series(1, times).groupby(times.date).cumsum()
+    rows = [f"{time:%Y-%m-%d},{n}" for time, n in nth.items()]
+    assert list(read(export(rows, "Date,Settlement Period")).index) == list(times)
+
+
+@pytest.mark.parametrize("first_hour", [0, 1])
+def test_numbered_intervals_of_each_hour(read, first_hour):
+    times = pd.date_range("2024-06-13", periods=192, freq="15min", tz=ZONE)
+    rows = [f"{x:%Y-%m-%d},{x.hour + first_hour},{x.minute // 15 + 1}" for x in times]
+    assert list(read(export(rows, "Date,Hour,Interval")).index) == list(times)
+
+
+@pytest.mark.parametrize(("clock", "lack"), [("%I:%M", "AM and PM"), ("%H:00", "their minutes")])
+def test_stamps_that_collapse_are_told_what_they_lack(read, clock, lack):
+    times = pd.date_range("2024-06-13", periods=96, freq="15min").strftime(f"%Y-%m-%d {clock}")
+    with pytest.raises(ValueError, match=lack):
+        read("Time,Power (kW)\n" + "".join(f"{x},{i}\n" for i, x in enumerate(times)))

@@ -174,3 +174,21 @@ def test_units_survive_a_windows_code_page(tmp_path):
     path = tmp_path / "weather.csv"
     path.write_text(export({"Temp (°F)": 68, "GHI (kW/m²)": 0.5}), encoding="cp1252")
     assert pv.read(path).iloc[0].to_dict() == pytest.approx({"ghi": 500, "temp_air": 20})
+
+
+@pytest.mark.parametrize(("ssrd", "t2m"), [(900_000, 293.15), (500, 20)])
+def test_era5_as_downloaded_or_converted(read, ssrd, t2m):
+    frame = read(
+        export({"ssrd": ssrd, "t2m": t2m}).replace("time", "valid_time").replace("+00:00", "")
+    )
+    assert frame.index[1] == NOON
+    assert frame[["ghi", "temp_air"]].iloc[0].tolist() == pytest.approx([500, 20])
+
+
+def test_no_dark_winter_lasts_for_months(read):
+    days = pd.DataFrame(
+        {"ghi": np.resize([4.0, 6, 5], 200)}, pd.date_range("2024-01-01", periods=200)
+    )
+    assert read(days[:7].to_csv())["ghi"].max() == 6
+    with pytest.raises(ValueError, match="--units ghi=kWh/m2"):
+        read(days.to_csv())

@@ -78,6 +78,10 @@ def panel(
     ] = None,
     output: Output = None,
     as_json: AsJson = False,
+    inputs: Annotated[
+        str | None,
+        typer.Option(metavar="LIST", help="The weather's columns: 'ghi=Sensor 2,temp_air=T'."),
+    ] = None,
     units: Units = None,
     location: Location = None,
     decimal: Decimal = None,
@@ -98,15 +102,19 @@ def panel(
     protect_inputs(output, path)
     model = data_sheet.panel()
     fixed = _number(temperature)
-    inputs = {"ghi": "ghi"}
+    columns = {"ghi": "ghi"} | pairs(inputs)
     opening: dict[str, Any] = {"sheet": sheet, "encoding": encoding}
-    if fixed is None:
-        inputs["temp_air"] = _temperature_column(files.read_table(path, **opening), temperature)
+    if fixed is not None:
+        columns.pop("temp_air", None)
+    elif temperature or "temp_air" not in columns:
+        columns["temp_air"] = _temperature_column(files.read_table(path, **opening), temperature)
     opening |= {"units": pairs(units), "location": location}
     weather = pv.read(
-        path, "UTC", [], inputs=inputs, decimal=decimal, day_first=day_first, **opening
+        path, "UTC", [], inputs=columns, decimal=decimal, day_first=day_first, **opening
     )
     days = _by_date(weather, path)
+    if "ghi" in weather.attrs["headings"] and columns["ghi"] == "ghi" and "ghi" not in pairs(units):
+        _require_watts(days["ghi"], path)
     table = model.daily(days["ghi"] * 86_400 / 1e6, days.get("temp_air", fixed), lat)
     note(weather.attrs["reading"])
     note(f"{table['energy'].sum():,.1f} kWh in {table['energy'].count():,} days.")
@@ -122,6 +130,18 @@ def _by_date(weather: "pd.DataFrame", path: Path) -> "pd.DataFrame":
         raise ValueError(f"{path} must have a row a day, not one every {steps.min()}")
     # A day that starts at midnight in another zone is dated by its noon.
     return weather.set_axis((weather.index + pd.Timedelta("12h")).normalize())
+
+
+def _require_watts(ghi: "pd.Series", path: Path) -> None:
+    """The reader takes a bare ghi for W/m², but daily records are as often in kWh/m² or MJ/m²."""
+    from pvcore._words import number
+    from pvcore.pv.reading.weather import DARK_DAYS
+
+    if 0 < ghi.max() < DARK_DAYS:
+        raise ValueError(
+            f"'ghi' in {path} never passes {number(ghi.max())}, which is dark for W/m²; give its "
+            "unit, as in --units ghi=kWh/m2, ghi=MJ/m2 or ghi=W/m2"
+        )
 
 
 def _temperature_column(table: "files.Table", wanted: str | None) -> str:

@@ -118,6 +118,7 @@ class _Walk:
         if columns := self._keyed_by_time(node, depth):
             yield _Found(columns, path, parents)
             return
+        node = _with_series_beside_axis(node)
         if columns := _parallel_lists(node):
             yield _Found(columns, (*path, next(iter(columns))), (*parents, node))
         for key, value in node.items():
@@ -199,6 +200,27 @@ def _parallel_lists(node: dict[str, Any]) -> dict[str, list[Any]]:
     longest = max((len(x) for x in node.values() if isinstance(x, list)), default=0)
     columns = {key: value for key, value in node.items() if _is_column(value, longest)}
     return columns if len(columns) > 1 and longest else {}
+
+
+def _with_series_beside_axis(node: dict[str, Any]) -> dict[str, Any]:
+    """A chart has one list of times, and a list of series that each have a name and values."""
+    lengths = [len(x) for x in node.values() if isinstance(x, list) and _is_column(x, len(x))]
+    for key, items in node.items() if lengths else []:
+        if isinstance(items, list) and items and isinstance(items[0], dict):
+            series = dict(filter(None, (_named_series(item, max(lengths)) for item in items)))
+            if len(series) == len(items) and not series.keys() & node.keys():
+                return {name: value for name, value in node.items() if name != key} | series
+    return node
+
+
+def _named_series(item: Any, length: int) -> tuple[str, list[Any]] | None:
+    fields = item.items() if isinstance(item, dict) else ()
+    lists = [value for _, value in fields if isinstance(value, list)]
+    names = [value for key, value in fields if _LABEL.fullmatch(key) and isinstance(value, str)]
+    if len(lists) != 1 or not names or not _is_column(lists[0], length):
+        return None
+    units = [f" ({x})" for key, x in fields if _UNITS.fullmatch(key) and isinstance(x, str)]
+    return str(item.get("name", names[0])) + "".join(units[:1]), lists[0]
 
 
 def _holds_table(record: dict[str, Any]) -> bool:

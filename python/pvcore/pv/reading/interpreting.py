@@ -219,7 +219,8 @@ def _of_device(table: DatedTable, options: ReadOptions, may_be_empty: bool = Fal
         total = sums.add_columns(outputs)
         columns |= {"power": total["power"], "energy": total["energy"]}
         each = f"{counted(len(outputs), 'device')}, such as {outputs[0]}"
-        phrases.insert(0, each if options.devices else " plus ".join(map(str, outputs)))
+        apart = options.devices and len(outputs) > 1
+        phrases.insert(0, each if apart else " plus ".join(map(str, outputs)))
     if not columns and options.weather_only:
         raise weather.none_found(rows.table.source, rows.headings, options)
     unread = any(x.is_garbled and x.electric for x in rows.headings) and options.columns is None

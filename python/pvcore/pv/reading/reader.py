@@ -245,4 +245,7 @@ def _sources(
             yield from open_meteo_files.tables_of(grid.name, places, options)
         elif table := table_of(grid, spelling):
             tables.append(table)
-    yield from (recognise(with_legend(table)) for table in tables)
+    sources = [recognise(with_legend(table)) for table in tables]
+    # Beside its weather, a service's reply lists such things as its stations.
+    served = [each for each in sources if each[1].is_weather and not grids]
+    yield from served or sources

@@ -16,7 +16,7 @@ def _any_of(*lines: str) -> re.Pattern[str]:
 # Time
 TIME = _any_of(
     "time date <day> <ts> <dt> <at$ ^index$ epoch period yyyymmdd zeit datum <tag> tijd <dag>",
-    "heure horodat",
+    "<unix heure horodat",
     "<jour> fecha hora <dia> <data> <ora> giorno czas <tid> <dato> aika paiva",
 )
 YEAR = _any_of("^(year|yyyy|yr|jahr|jaar|annee|ano|anno|rok)$")
@@ -26,11 +26,19 @@ DAY_OF_YEAR = _any_of("^(doy|day_of_year|jday|julian_day)$")
 HOUR = _any_of("^(hour|hr|hh|stunde|uur|heure|hora|ora|godzina)(_ending|_of_day)?(_[a-z]{3})?$")
 TIME_OF_DAY = _any_of("^(time|hh_?mm|hr_?mn|hour_minute|zeit|uhrzeit|tijd)(_[a-z]{3})?$")
 MINUTE = _any_of("^(minute|min|minuut|minuto|minuta)$")
+PERIOD = _any_of(
+    "^(settlement_|trading_|delivery_)?(period[eo]?|interval[lo]?|viertelstunde|kwartier)$"
+)
 START = _any_of("<start <begin <from> <von> <van> <debut <inici <inizio")
 CHANGED = _any_of("<changed> <geandert>")
 END = _any_of("<end> ending <until> <to> <bis> <ende> endzeit eind <tot> <fin> <fine> hasta <fim>")
 ZONE = _any_of(
     "time_?zone <tz> ^(utc_)?offset$ zeitzone tijdzone fuseau zona_horaria fuso strefa_czas"
+)
+UTC = _any_of("<zulu> <z$ <tu$ universal weltzeit")
+STANDARD_TIME = _any_of(
+    "(^|local_|time_|stamp_|<in_)standard_time <lst> winter_?(time|zeit|tijd) normalzeit",
+    "heure_d_hiver <(no|without)_dst",
 )
 
 # Production
@@ -64,6 +72,7 @@ NOT_PRODUCTION = _any_of(
     "batter bateri <bat> akku <accu> charg(?!er) ladung laden storage speicher <soc>",
     "backup <eps> <ev> heat heiz boiler wallbox pump generator diesel <wind> wind(en|kr)",
     "virtual calculated computed berechn <ideal optimal baseline unconstrained hypothet",
+    "<p_(50|75|90|95|99)> capabil ausfall abregel clipp",
     "forecast predict expect estimat theor teoric target budget anticip progno previs verwacht",
     "<soll simul model clear peak <max minim ^min> <min$ spitze <rated nominal capacit installed",
     "limit curtail loss verlust reactiv blind apparent schein factor faktor ratio> <rate> specific",
@@ -105,6 +114,7 @@ PLACE = _any_of("plant <site station anlage system location <ort> <city>")
 SERIES = _any_of(
     "entity sensor variable parameter channel kanal metric measurement quantity <field> <type>",
     "plant <site station anlage system <name> statistic series location <ort> <city>",
+    "[ck]ategor",
 )
 IDENTIFIER = _any_of("<id> <no> <nr> number nummer numero <key> <sn> serial")
 STATUS = _any_of(

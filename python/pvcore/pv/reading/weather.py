@@ -33,7 +33,7 @@ _OF_A_DEVICE = (
 )
 _CALENDAR = (words.YEAR, words.MONTH, words.DAY, words.HOUR, words.MINUTE)
 # The most that the sun gives in MJ/m², in an hour and in a day. In W/m², that is darkness.
-_DARK_HOURS, _DARK_DAYS = 5, 45
+_DARK_HOURS, DARK_DAYS = 5, 45
 
 
 def wanted(
@@ -248,8 +248,8 @@ def _require_possible(
         )
     if not doubted or name not in ("ghi", "poa_global") or values.min() == top:
         return
-    if rows.step == DAY:  # a few days under pvlib's own name may be those of a dark winter
-        is_dark = top < _DARK_DAYS and heading.name != name
+    if rows.step == DAY:  # up to a month under pvlib's own name may be that of a dark winter
+        is_dark = top < DARK_DAYS and (heading.name != name or len(values) > 31)
     else:
         is_dark = top < _DARK_HOURS and values.index[-1] - values.index[0] >= DAY / 3
     if is_dark and top > 0:

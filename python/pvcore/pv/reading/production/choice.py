@@ -53,8 +53,9 @@ def choose(rows: Rows, options: ReadOptions) -> Production | None:
     """The table's production, if it has any."""
     unit = options.unit
     headings = likeliest(rows.headings, unit)
-    if not headings and unit and len(rows.headings) == 1 and may_be(rows.headings[0]):
-        headings = rows.headings
+    if not headings and unit:
+        plain = [x for x in rows.headings if x.says(words.VALUE) or len(rows.headings) == 1]
+        headings = list(filter(may_be, plain))
     if not headings:
         return None
     if len(headings) > 1 and not (unit or all(stated_unit(rows, each) for each in headings)):

@@ -96,6 +96,11 @@ class _Counter:
         spike = (values[1:-1] > values[2:] + self.jitter) & (values[2:] >= values[:-2])
         keep = np.ones(len(values), bool)
         keep[1:-1] = ~(spike & near[1:] & near[:-1])
+        # The day's first reading, if a dropout follows it, only looks like one.
+        lit = np.flatnonzero(values > 0)
+        this, then = lit[:-1], lit[1:]
+        soon = self.times[then] - self.times[this] <= _GLITCH + 2 * self.step
+        keep[this[(then > this + 1) & soon & (values[then] >= values[this])]] = True
         return self if keep.all() else _Counter(self.times[keep], values[keep], self.step)
 
     def without_glitches(self) -> "_Counter":
@@ -189,14 +194,15 @@ class _Counter:
             while bottom + 1 < len(values) and values[bottom + 1] < values[bottom] - self.jitter:
                 bottom += 1
             return fall, bottom
-        if values[back - 1] > 0 or back + 1 == len(values):
-            return fall, back
         # A reading beside zeros may be a mean of these and the true ones. In a large total that
         # shows as a fall or a leap, but early in a day's count it need not.
         fastest = self.pace[0]
-        if self._was_running(fall) and values[fall - 1] < _SMALL_TOTAL * fastest:
-            return max(fall - int(values[fall] <= 0), 1), back + 1
-        return fall, back + int(values[back + 1] - values[back] > fastest * self._steps[back])
+        is_early = self._was_running(fall) and values[fall - 1] < _SMALL_TOTAL * fastest
+        first = max(fall - int(is_early and values[fall] <= 0), 1)
+        if values[back - 1] > 0 or back + 1 == len(values):
+            return first, back
+        leaps_on = values[back + 1] - values[back] > fastest * self._steps[back]
+        return first, back + int(is_early or leaps_on)
 
     def _round_leap(self, leap: int) -> tuple[int, int]:
         """The rows to drop, from and to: those of a spike, or of a freeze before a catch-up."""

@@ -9,6 +9,7 @@ from pvcore.pv.stamps import DAY, HOUR, TICK, ticks
 
 _HOUR = HOUR // TICK
 _LONGEST_MORNING = 12 * _HOUR  # no sun climbs for longer, short of the polar day
+_FEW_DAYS = 12  # so many may each be sunnier than the last
 _LIT_NIGHT = 0.1  # of the brightest hour's usual level
 
 
@@ -41,10 +42,10 @@ def is_counter(readings: pd.Series, step: pd.Timedelta, named: bool | None) -> b
         if is_high and np.quantile(lit, 0.05) > lead:
             return True
         return False if ndimage.binary_erosion(gentle).any() or len(rises) < 12 else None
+    if daily:
+        return _of_rising_days(rises, values, named, is_high)
     if is_high:
         return True
-    if daily:
-        return _of_rising_days(rises, values, named)
     if named:
         return len(rises) > falls.sum()
     if len(rises) < 6:
@@ -53,12 +54,33 @@ def is_counter(readings: pd.Series, step: pd.Timedelta, named: bool | None) -> b
     return True if span >= _LONGEST_MORNING and step <= 2 * HOUR else None
 
 
-def _of_rising_days(rises: np.ndarray, values: np.ndarray, named: bool | None) -> bool | None:
-    if len(rises) >= 12:
-        return None if named is False else True
-    if named:
-        return None if len(rises) < 6 and rises.max() > 0.1 * values.max() else True
-    return None if named is None and len(rises) >= 5 and (np.diff(values) >= 0).all() else False
+def _of_rising_days(
+    rises: np.ndarray, values: np.ndarray, named: bool | None, is_high: bool
+) -> bool | None:
+    if len(rises) >= _FEW_DAYS:
+        return None if named is False and not is_high else True
+    # Clear days in spring gain a few parts in a thousand, as a counter does in its first years.
+    if is_high and np.median(values) > 1000 * np.median(rises):
+        return True
+    if named:  # "total" may as well mean the day's, or that of all inverters
+        return None if rises.max() > 0.1 * values.max() else True
+    if named is False:
+        return False
+    return None if is_high or (len(rises) >= 5 and (np.diff(values) >= 0).all()) else False
+
+
+def change_of_unit(readings: pd.Series) -> pd.Timestamp | None:
+    """When a counter goes on a thousand times as high and as fast, or as low and as slowly."""
+    lit = readings[readings > 0]
+    values = lit.to_numpy()
+    decades, rises = np.diff(np.log10(values)), np.diff(values)
+    for at in np.flatnonzero(np.abs(np.abs(decades) - 3) < 0.05)[:10]:
+        before, after = (part[part > 0] for part in (rises[:at], rises[at + 1 :]))
+        if min(len(before), len(after)) < 3:
+            continue
+        if abs(np.log10(np.median(after[:100]) / np.median(before[-100:])) - decades[at]) < 1:
+            return lit.index[at + 1]
+    return None
 
 
 def runs_at_night(power: pd.Series, days: float) -> bool:

@@ -63,6 +63,12 @@ def measure(rows: Rows, heading: Heading, unit: Unit | None, counter: bool | Non
             f"{heading.name!r} in {rows.table.source} mostly rises, so it may be a running total "
             "or each row's energy; say which with --counter or --no-counter (counter= in Python)"
         )
+    if counter and (change := evidence.change_of_unit(readings)):
+        raise ValueError(
+            f"{heading.name!r} in {rows.table.source} changes its unit by a factor of 1,000 at "
+            f"{change:%Y-%m-%d %H:%M}; put the rows from then on in a file of their own, with "
+            "their unit in the heading"
+        )
     if counter:
         return Production(heading, unit, "counter", increments(rows, readings))
     values, hours = rows.spread_amounts(readings)

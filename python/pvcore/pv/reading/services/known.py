@@ -20,7 +20,7 @@ def recognise(table: Table) -> tuple[Table, Service]:
         if found := known(table):
             service, codes = found
             return _renamed(table, service, codes) if codes else (table, service)
-    return table, Service()
+    return _ecmwf(table) or (table, Service())
 
 
 def number_of(text: str, what: str) -> float:
@@ -121,8 +121,25 @@ def _renewables_ninja(table: Table) -> tuple[Service, Codes] | None:
 
 
 def _bright_sky(table: Table) -> tuple[Service, Codes] | None:
-    is_own = all(map(table.find, ["source_id", "solar", "sunshine", "timestamp"]))
-    return (Service("Bright Sky", label="end"), _BRIGHT_SKY) if is_own else None
+    """A reply does not say which of its two sets of units it has, but kelvins and pascals show."""
+    if not all(map(table.find, ["source_id", "solar", "sunshine", "timestamp"])):
+        return None
+    highest = {"temperature": 150, "pressure_msl": 10_000}
+    is_si = any(_passes(table, name, most) for name, most in highest.items())
+    return Service("Bright Sky", label="end"), _BRIGHT_SKY | (_BRIGHT_SKY_SI if is_si else {})
+
+
+def _ecmwf(table: Table) -> tuple[Table, Service] | None:
+    """Not taken on trust: some sets add the light up over a day, and users convert the units."""
+    if not (table.find("valid_time") and table.find("ssrd")):
+        return None
+    own = {"ssrd": (2000, "J/m2"), "t2m": (150, "K")}
+    units = {name: unit for name, (most, unit) in own.items() if _passes(table, name, most)}
+    return replace(table, units=units | table.units), Service("ECMWF", "UTC", "end")
+
+
+def _passes(table: Table, name: str, level: float) -> bool:
+    return bool(table.find(name) and (table.numbers(name) > level).any())
 
 
 def _logger(table: Table) -> tuple[Service, Codes] | None:
@@ -184,3 +201,4 @@ _NINJA |= {"irradiance_direct": "poa_direct (kW/m2)"}
 _NINJA |= {"irradiance_diffuse": "poa_sky_diffuse (kW/m2)"}
 _BRIGHT_SKY = {"timestamp": "", "solar": "ghi (kWh/m2)", "temperature": "temp_air"}
 _BRIGHT_SKY |= {"wind_speed": "wind_speed (km/h)", "relative_humidity": "", "cloud_cover": ""}
+_BRIGHT_SKY_SI = {"solar": "ghi (J/m2)", "temperature": "temp_air (K)", "wind_speed": ""}

@@ -33,6 +33,7 @@ class TimeColumns:
     marks: str | None = None  # "start" or "end", if the table shows it
     has_year: bool = True
     note: str = ""
+    elapsed: np.ndarray | None = None  # since the stamps, which are then midnights
 
 
 def read_times(table: Table, name: str | None) -> TimeColumns:
@@ -109,8 +110,9 @@ def _with_time_of_day(table: Table, headings: list[Heading], dates: TimeColumns)
             days = pa.array(dates.stamps.tz_localize(None).to_numpy("M8[D]")).cast(pa.string())
             both = replace(table, columns={"date": days, clock: table.cells(clock)})
             return replace(dates, stamps=both.times("date", clock), names=[*dates.names, clock])
+    period = None if minute or dates.stamps.is_unique else _first(numeric, words.PERIOD)
     if not hour:
-        return dates
+        return _with_periods(table, period, dates) if period else dates
     hours = _part(table, hour, 0, 2400)
     if np.fmax.reduce(hours, initial=0) > 24:
         if (wrong := hours % 100 >= 60).any() or np.nanmax(hours) < 100:
@@ -118,12 +120,27 @@ def _with_time_of_day(table: Table, headings: list[Heading], dates: TimeColumns)
             raise ValueError(f"{place} is not an hour from 0 to 24, nor a time like 1330")
         hours = hours // 100 + hours % 100 / 60
     minutes = 60 * hours + (_part(table, minute, 0, 60) if minute else 0)
+    if period and (0 in hours) != (24 in hours):
+        nth = table.numbers(period)
+        if (count := np.fmax.reduce(nth)) in (2, 4, 6, 12) and np.fmin.reduce(nth) == 1:
+            minutes, minute = minutes - 60 * (24 in hours) + nth * 60 / count, period
     return replace(
         dates,
         stamps=dates.stamps + np.round(60 * minutes).astype("m8[s]"),
         names=[*dates.names, *filter(None, [hour, minute])],
         marks="end" if 1440 in minutes and 0 not in minutes else None,
     )
+
+
+def _with_periods(table: Table, name: str, dates: TimeColumns) -> TimeColumns:
+    """A market numbers each day's periods, and has more or fewer when the clocks change."""
+    nth = table.numbers(name)
+    first, last = np.fmin.reduce(nth), np.fmax.reduce(nth)
+    for per_hour in (1, 2, 4, 6, 12):
+        if first in (0, 1) and (last - first + 1) / per_hour in (23, 24, 25):
+            elapsed = ((nth - first) * 3600 / per_hour).astype("m8[s]")
+            return replace(dates, names=[*dates.names, name], marks="start", elapsed=elapsed)
+    return dates
 
 
 def _first(headings: list[Heading], pattern: re.Pattern[str]) -> str | None:

@@ -63,6 +63,10 @@ def dated(sources: list[tuple[Table, Service]], tz: Zone | None, time: str | Non
     times = _times(tables, time)
     stamps = [_as_meant(x.stamps, own) for x, (_, own) in zip(times, sources, strict=True)]
     zones = [_zone(table, x, own, tz) for x, (table, own) in zip(times, sources, strict=True)]
+    stamps = [
+        each if x.elapsed is None else _midnights(each, zone) + x.elapsed
+        for each, x, zone in zip(stamps, times, zones, strict=True)
+    ]
     if len(set(zip(zones, (each.tz for each in stamps), strict=True))) > 1:
         stamps = [
             (localize(each, zone) if each.tz is None else each).tz_convert("UTC")
@@ -79,6 +83,11 @@ def dated(sources: list[tuple[Table, Service]], tz: Zone | None, time: str | Non
     table = replace(joined, columns=readings, notes=(*joined.notes, *filter(None, [first.note])))
     heading = " ".join(Heading.of(name).words for name in first.names)
     return DatedTable(table, every, zones[0], label, service, dates_only, heading)
+
+
+def _midnights(dates: pd.DatetimeIndex, zone: Zone) -> pd.DatetimeIndex:
+    first = np.ones(len(dates), bool)
+    return dates.tz_localize(None).tz_localize(zone, ambiguous=first, nonexistent="shift_forward")
 
 
 def _as_meant(stamps: pd.DatetimeIndex, service: Service) -> pd.DatetimeIndex:
@@ -114,7 +123,11 @@ def _times(tables: list[Table], time: str | None) -> list[TimeColumns]:
     except AmbiguousDatesError:
         found = read_times(Table.join(tables), time)
     bounds = np.cumsum([0, *map(len, tables)])
-    return [replace(found, stamps=found.stamps[a:b]) for a, b in itertools.pairwise(bounds)]
+    elapsed = found.elapsed
+    return [
+        replace(found, stamps=found.stamps[a:b], elapsed=None if elapsed is None else elapsed[a:b])
+        for a, b in itertools.pairwise(bounds)
+    ]
 
 
 def _zone(table: Table, times: TimeColumns, service: Service, tz: Zone | None) -> Zone:

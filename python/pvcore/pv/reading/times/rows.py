@@ -12,6 +12,7 @@ from pvcore.pv.quality.codes import is_code
 from pvcore.pv.quality.intake import readings_of
 from pvcore.pv.reading import vocabulary as words
 from pvcore.pv.reading.headings import Heading, headings_of
+from pvcore.pv.reading.options import NothingToReadError
 from pvcore.pv.reading.times import uneven
 from pvcore.pv.resampling.grids import Spans
 from pvcore.pv.stamps import DAY, HOUR, MINUTE, TICK, duration, intervals, ticks, usual_step
@@ -39,10 +40,12 @@ class Rows:
         if len(self._sorted) == 1:
             if self.stamps.is_normalized:
                 return DAY
-            raise ValueError(f"{self.table.source} has one time stamp, which does not show a step")
+            raise NothingToReadError(
+                f"{self.table.source} has one time stamp, which does not show a step"
+            )
         step = usual_step(self._sorted)
         if step > DAY:
-            raise ValueError(
+            raise NothingToReadError(
                 f"the rows of {self.table.source} are {counted(step / DAY, 'day')} apart; "
                 "export a row a day or more"
             )
@@ -92,10 +95,10 @@ class Rows:
         highest, counts = by_stamp.max(), by_stamp.count()
         differing = counts[highest > by_stamp.min()].sum()
         if differing > max(_MOST_CONFLICTS * counts[highest != 0].sum(), 2):
-            hint = "if a column has the time of day, head it 'time'; " * self.stamps.is_normalized
             raise ValueError(
-                f"{self.table.source} has different values of {name!r} for the same times; {hint}"
-                "if the rows are of several inverters, name these in a column 'inverter'"
+                f"{self.table.source} has different values of {name!r} for the same times; "
+                f"{_lack_of(self.stamps)}if the rows are of several inverters, name these in a "
+                "column 'inverter'"
             )
         return by_stamp.mean()
 
@@ -131,3 +134,12 @@ class Rows:
     def _intervals(self) -> tuple[pd.DatetimeIndex, np.ndarray]:
         starts, ends = intervals(self._sorted, self.label, self.step)
         return starts, (ticks(ends) - ticks(starts)) / (HOUR // TICK)
+
+
+def _lack_of(stamps: pd.DatetimeIndex) -> str:
+    """Advice on stamps that may repeat because a part of them is missing."""
+    if stamps.is_normalized:
+        return "if a column has the time of day, head it 'time'; "
+    if stamps.hour.min() >= 1 and stamps.hour.max() <= 12:
+        return "if the clock has 12 hours, export it with AM and PM; "
+    return "" if stamps.minute.any() else "if the times lack their minutes, export them in full; "

@@ -10,16 +10,22 @@ import pandas as pd
 from pvcore.files import Table, plain
 from pvcore.files.tables.dates import ZONE_HOURS
 from pvcore.pv.reading import vocabulary as words
-from pvcore.pv.reading.headings import headings_of
+from pvcore.pv.reading.headings import Heading, headings_of
 from pvcore.pv.stamps import HOUR, ticks
 
 Zone = datetime.tzinfo | str
 
-OFFSET = re.compile(r"(?i)(?<![a-z])(?:utc|gmt)(?![a-z]) ?(?:([-+]) ?(\d\d?):?(\d\d)?)?")
+OFFSET = re.compile(
+    r"(?:(?i:(?<![a-z])(?:utc|gmt))|(?<=[a-z])(?:UTC|Utc|GMT))(?![A-Za-z])"
+    r" ?(?:([-+]) ?(\d\d?):?(\d\d)?)?"
+)
 BARE_OFFSET = re.compile(r"([-+])(\d\d):?(\d\d)$")
 # The hours that each may stand for.
 ABBREVIATIONS: dict[str, list[float]] = {x: [hours] for x, hours in ZONE_HOURS.items() if x[1:]}
 ABBREVIATIONS |= {"cst": [-6, 8], "ist": [5.5, 1, 2]}
+_REGIONS = {"eastern": "New_York", "central": "Chicago", "mountain": "Denver"}
+_REGIONS |= {"pacific": "Los_Angeles"}
+_REGION = re.compile(rf"\b({'|'.join(_REGIONS)}) (standard |prevailing )?time")
 
 
 def fixed(hours: float) -> datetime.tzinfo:
@@ -37,7 +43,7 @@ def stated_zone(
 ) -> Zone | None:
     """The zone that the heading of the times names, or else a column or a line above the table."""
     heading = " ".join(f"{name} {table.units.get(name, '')}" for name in columns)
-    if zone := _zone_in(heading) or _abbreviated(table, heading, tz):
+    if zone := _zone_in(heading) or _abbreviated(table, heading, tz) or _in_words(heading, tz):
         return tz if tz and zone != datetime.UTC and _shows_change(stamps, zone, tz) else zone
     places = [line for line in map(" ".join, table.preamble) if words.ZONE.search(plain(line))]
     if column := next((x.name for x in headings_of(table) if x.says(words.ZONE)), None):
@@ -78,6 +84,21 @@ def _abbreviated(table: Table, heading: str, tz: Zone | None) -> Zone | None:
         f"the times in {table.source} are in {found[0].upper()}, which is the name of several "
         "zones; give the one that is meant with --tz (tz= in Python), such as America/Chicago"
     )
+
+
+def _in_words(heading: str, tz: Zone | None) -> Zone | None:
+    """Such as "Time (Z)", "Eastern Time" or "local standard time"."""
+    said = Heading.of(re.sub(r"[()\[\]]", " ", heading)).words
+    if words.UTC.search(said):
+        return datetime.UTC
+    region = _REGION.search(said)
+    if region and not str(tz).startswith("Australia"):  # which has such names too
+        zone = f"America/{_REGIONS[region[1]]}"
+        # Arizona keeps Mountain Time too, on a clock of its own.
+        tz = tz if tz and standard_time(tz) == standard_time(zone) else zone
+    if tz and (words.STANDARD_TIME.search(said) or (region and region[2] == "standard ")):
+        return standard_time(tz)
+    return tz if region else None
 
 
 def _shows_change(stamps: pd.DatetimeIndex, stated: Zone, tz: Zone) -> bool:
