@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 FORECASTS, OBSERVED = SERVICES = ("open-meteo", "open-meteo-observed")
 DAYS_AHEAD = 3
 DAYS_BEFORE = 3  # fetched with a forecast, as snow lies for days
+DAYS_MEASURED = 28  # likewise, to set beside measured power
 ENOUGH_DAYS = 180  # of past forecasts, to do without however much older history
 
 
@@ -57,10 +58,13 @@ def past_weather(
     return found
 
 
-def forecasts(sites: Mapping[str, "pv.Site"], days: int | None) -> dict[str, "pd.DataFrame"]:
-    """Each plant's weather ahead, with the days before it."""
+def forecasts(
+    sites: Mapping[str, "pv.Site"], days: int | None, live: bool = False
+) -> dict[str, "pd.DataFrame"]:
+    """Each plant's weather ahead, with the days before it: weeks of them if `live`."""
+    before = DAYS_MEASURED if live else DAYS_BEFORE
     with progress_bar("Fetching the weather"):
-        return pv.OpenMeteo().forecast(sites, DAYS_AHEAD if days is None else days, DAYS_BEFORE)
+        return pv.OpenMeteo().forecast(sites, DAYS_AHEAD if days is None else days, before)
 
 
 def _account(weather: "pd.DataFrame") -> str:

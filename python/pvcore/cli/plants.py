@@ -175,7 +175,9 @@ class Reader:
         units, location = self.options.units, self.options.location
         return ReadingOptions(self.inputs or {}, self.zone, self.label, given, units, location)
 
-    def ahead(self, paths: list[Path], days: int | None = None) -> "pd.DataFrame":
+    def ahead(
+        self, paths: list[Path], days: int | None = None, live: bool = False
+    ) -> "pd.DataFrame":
         """The weather to forecast from: that in `paths`, or else the service's."""
         if paths and (self.options.service or days is not None):
             raise ValueError(
@@ -187,7 +189,7 @@ class Reader:
             raise ValueError(
                 f"give a file with the weather ahead, or --weather {fetching.FORECASTS}"
             )
-        weather = fetching.forecasts({"": self.site}, days)[""]
+        weather = fetching.forecasts({"": self.site}, days, live)[""]
         if weather["ghi_spread"].isna().all():
             self.notes("Only one of the three weather models gave a forecast.")
         return weather

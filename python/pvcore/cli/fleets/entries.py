@@ -24,12 +24,27 @@ class Entry:
     production: ProductionOptions
     weather: WeatherOptions
     fetched: "pd.DataFrame | None" = None  # weather from the service, for a worker
+    measured: "pd.Series | None" = None  # kW up to now, for a live forecast
 
     def model_file(self, folder: Path) -> Path:
         """Safe on any system whatever the name; the digest keeps "a/b" and "A b" apart."""
         readable = "-".join(re.findall(r"[a-z0-9]+", files.plain(self.name)))[:40] or "plant"
         digest = hashlib.sha256(self.name.encode()).hexdigest()[:10]
         return folder.absolute() / f"{readable}-{digest}.pvcore"
+
+
+def with_measured(
+    entries: list[Entry], path: Path, unit: str | None, options: WeatherOptions
+) -> list[Entry]:
+    """With their power from a table that has a column for each plant."""
+    from pvcore.cli.fleets.terms import TimeTables
+    from pvcore.pv.fleets.fleet import measured_by_name
+
+    zones = {entry.site.tz if entry.site.tz_given else None for entry in entries}
+    tables = TimeTables(None if len(zones) > 1 else zones.pop(), None, options)
+    names = [entry.name for entry in entries]
+    own = measured_by_name(names, tables.read(path, unit, names))
+    return [replace(entry, measured=own[entry.name].rename("power")) for entry in entries]
 
 
 def read_entries(path: Path, production: ProductionOptions, weather: WeatherOptions) -> list[Entry]:

@@ -104,7 +104,8 @@ def with_forecasts(entries: list[Entry], folder: Path, days: int | None) -> list
         return False
 
     sites = {x.name: x.site for x in entries if "forecast" not in x.files and asks(x)}
-    weather = fetching.forecasts(sites, days) if sites else {}
+    live = any(entry.measured is not None for entry in entries)
+    weather = fetching.forecasts(sites, days, live) if sites else {}
     return [replace(entry, fetched=weather.get(entry.name)) for entry in entries]
 
 
@@ -120,7 +121,7 @@ def predict_plant(entry: Entry, threads: int, *, folder: Path, weather: list[Pat
             )
         ahead = reader.weather(weather or [entry.files["forecast"]])
     with unlogged():
-        member = Member.of(model, ahead)
+        member = Member.of(model, ahead, entry.measured)
     return replace(member, forecast=without_past_days(member.forecast, ahead))
 
 

@@ -84,13 +84,18 @@ class Fleet:
         self.failures_ = _series(reported(failures, given, "fitted"))
         return self
 
-    def predict(self, weathers: Tables, progress: Progress = None) -> FleetForecast:
+    def predict(
+        self, weathers: Tables, progress: Progress = None, *, measured: Tables | None = None
+    ) -> FleetForecast:
         """Forecast each plant, and their total.
 
         Parameters
         ----------
         weathers, progress
             As for `fit`.
+        measured
+            The power up to now, like `powers` in `fit`; see `PlantModel.predict`. A plant that
+            has none is forecast from its weather alone, as the forecast's `notes` then say.
 
         Returns
         -------
@@ -99,7 +104,11 @@ class Fleet:
         """
         weathers = weathers_by_name(self, weathers)
         models = fitted_models(self)
-        tasks = ((name, partial(_predict, x, weathers.get(name))) for name, x in models.items())
+        powers = measured_by_name(list(self.models.index), measured)
+        tasks = (
+            (name, partial(_predict, model, weathers.get(name), powers.get(name)))
+            for name, model in models.items()
+        )
         # Sending a model to another process takes longer than its forecast does.
         outcomes = list(run_each(tasks, len(models), self.n_jobs, progress, in_processes=False))
         failures = reported({x.name: x.failure for x in outcomes}, models, "forecast")
@@ -193,6 +202,16 @@ def weathers_by_name(fleet: Fleet, weathers: Tables) -> Tables:
     return by_name(weathers, "weathers")
 
 
+def measured_by_name(names: list[Any], measured: Tables | None) -> dict[Any, Any]:
+    """Each plant's readings, which are empty if it has none."""
+    if measured is None:
+        return {}
+    measured = by_name(measured, "measured")
+    if not any(name in measured for name in names):
+        raise ValueError(f"measured power is not given for any of the plants, {listed(names)}")
+    return {name: measured.get(name, pd.Series(dtype=float)) for name in names}
+
+
 def _series(values: dict[Any, Any]) -> pd.Series:
     names = pd.Index(list(values), name="plant", tupleize_cols=False)
     return pd.Series(list(values.values()), names, dtype=object)
@@ -213,12 +232,12 @@ def _fit(settings: dict[str, Any], weather: Any, power: Any, threads: int) -> Pl
     return fitted
 
 
-def _predict(model: PlantModel, weather: Any, threads: int) -> Member:
+def _predict(model: PlantModel, weather: Any, measured: Any, threads: int) -> Member:
     if weather is None:
         raise ValueError("weathers has no such name")
     model = copy.copy(model)
     model.n_jobs = threads
-    return Member.of(model, weather)
+    return Member.of(model, weather, measured)
 
 
 def reported(outcomes: dict[Any, str | None], order: Mapping[Any, Any], verb: str) -> dict:

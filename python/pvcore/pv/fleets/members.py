@@ -26,8 +26,10 @@ class Member:
     errors: Errors
 
     @classmethod
-    def of(cls, model: PlantModel, weather: pd.DataFrame) -> "Member":
-        forecast, timing = model.predict(weather), model.timing_
+    def of(
+        cls, model: PlantModel, weather: pd.DataFrame, measured: pd.Series | None = None
+    ) -> "Member":
+        forecast, timing = model.predict(weather, measured), model.timing_
         errors = Errors(model.errors_, model.error_widths_, timing.step)
         return cls(forecast, timing.label, errors)
 

@@ -20,6 +20,7 @@ from pvcore.pv.model.alignment import AlignedWeather, align_weather
 from pvcore.pv.model.learning.blend import Blend
 from pvcore.pv.model.learning.folds import fit_on_folds
 from pvcore.pv.model.learning.learners import Learners
+from pvcore.pv.model.live import Expected, Update
 from pvcore.pv.model.nameplate import Nameplate, physical_columns, without_history
 from pvcore.pv.model.plant import Plant
 from pvcore.pv.model.summary import summary_of
@@ -201,7 +202,13 @@ class PlantModel:
         self.seed_ = seed
         return self
 
-    def predict(self, weather: pd.DataFrame, *, kind: str | None = None) -> Forecast:
+    def predict(
+        self,
+        weather: pd.DataFrame,
+        measured: pd.Series | pd.DataFrame | None = None,
+        *,
+        kind: str | None = None,
+    ) -> Forecast:
         """Forecast the plant's output.
 
         Each row says what the plant does at that row's own time. Weather that is off the sun is
@@ -212,6 +219,10 @@ class PlantModel:
         ----------
         weather
             With the columns that the model was fitted on, in any step and zone. It may have gaps.
+        measured
+            The power up to now, as for `fit`. Rows that it covers are what was produced, the next
+            hours follow its last readings, and the next days its level against `weather`, which
+            should therefore begin some weeks before now.
         kind
             "forecast" or "observed". By default, weather is a forecast if it lies in the future,
             has a column `issued`, or comes from `OpenMeteo` as one. A model that was fitted on
@@ -223,24 +234,28 @@ class PlantModel:
             In kW, on the rows of `weather`.
         """
         aligned, kind = self._align(weather), kinds.stated_kind(weather, kind)
-        quantiles = self._restore(aligned, self._quantiles(aligned.weather, aligned.sun, kind))
-        widened = bool(self.forecast_error_) and kinds.forecast_rows(aligned.sun, kind).any()
+        expected, widened = self._expected(aligned, kind), self._widens(aligned.sun, kind)
+        update = None if measured is None else Update.of(expected, measured, self.timing_)
+        quantiles = self._restore(aligned, (update or expected).quantiles)
         steps, middles = ticks(aligned.sun.starts), Spans(aligned.starts, aligned.ends).middles
         step = np.searchsorted(steps, middles, "right") - 1
         timeline = Timeline(self.site, aligned.index, aligned.starts, aligned.ends)
         seasons = [self.nameplate_, self.learners_ and self.learners_.drift.seasons]
         lasting = np.max([x.lasting_on(aligned.sun.dates[step]) for x in seasons if x], axis=0)
-        autocorrelation = Autocorrelation(USUAL_SHARES) if widened else self.autocorrelation_
-        copula = Copula(autocorrelation, steps[step] / (HOUR // TICK), lasting)
+        copula = Copula(expected.autocorrelation, steps[step] / (HOUR // TICK), lasting)
         top = np.full(len(quantiles), self.site.capacity or np.inf, float)
         flicker = None if aligned.same_step else self._flicker(aligned, median_of(quantiles))
+        if update:
+            update.fill_in(timeline, quantiles, top, flicker)
         forecast = Forecast(
             timeline, self._levels, quantiles, top, copula, self.seed_, "kW", flicker
         )
         notes = [widened and kinds.WIDENED, not self.learners_ and without_history(self.site)]
         if widened:
             logging.getLogger("pvcore").warning(kinds.WIDENED)
-        notes += [finding.message for finding in aligned.findings]
+        notes += [finding.message for finding in aligned.findings] + (
+            update.notes if update else []
+        )
         forecast.notes = [text for text in [*notes, weather.attrs.get("credit")] if text]
         return forecast
 
@@ -311,6 +326,15 @@ class PlantModel:
         for finding in aligned.findings:
             logging.getLogger("pvcore").warning(finding.message)
         return aligned
+
+    def _widens(self, sun: Sun, kind: str | None) -> bool:
+        return bool(self.forecast_error_ and kinds.forecast_rows(sun, kind).any())
+
+    def _expected(self, aligned: AlignedWeather, kind: str | None) -> Expected:
+        weather, sun = aligned.weather, aligned.sun
+        errors = Autocorrelation(USUAL_SHARES) if self._widens(sun, kind) else self.autocorrelation_
+        quantiles = self._quantiles(weather, sun, kind)
+        return Expected(self.plant_, errors, sun, self._levels, quantiles, weather.get("temp_air"))
 
     def _quantiles(self, weather: Weather, sun: Sun, kind: str | None = None) -> np.ndarray:
         """Rows × levels in kW, for weather on the model's step; NaN without sun or weather."""

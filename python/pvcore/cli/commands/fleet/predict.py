@@ -25,6 +25,13 @@ def predict(
         Path | None, typer.Option(help="Write each plant's own forecast to this file.")
     ] = None,
     report_file: Report = None,
+    measured: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="The production up to now, in a column for each plant."),
+    ] = None,
+    measured_unit: Annotated[
+        str | None, typer.Option(metavar="W|kW|MW|Wh|kWh|MWh", help="If its headings state none.")
+    ] = None,
     shown: Shown,
     workers: Workers,
     weather: WeatherOptions,
@@ -41,8 +48,12 @@ def predict(
     """
     import pandas as pd
 
+    from pvcore.cli.fleets.entries import with_measured
+
     entries, left_out = ahead.entries(weather)
-    ahead.protect(entries, [output, each, report_file])
+    ahead.protect(entries, [output, each, report_file], *filter(None, [measured]))
+    if measured:
+        entries = with_measured(entries, measured, measured_unit, weather)
     forecast = ahead.forecast(entries, workers)
     shown.emit(forecast.total, output, as_json)
     if each:
