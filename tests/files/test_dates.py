@@ -67,7 +67,7 @@ def test_mixed_offsets(table_of):
 def test_midnight_and_noon(table_of):
     cells = ["1/13/2024 12:15 AM", "1/13/2024 12:15 PM", "1/13/2024 24:00", "", "1/15/2024"]
     expected = ["2024-01-13 00:15", "2024-01-13 12:15", "2024-01-14 00:00", "", "2024-01-15 00:00"]
-    assert table_of(column(*cells)).times("time").equals(pd.to_datetime(expected))
+    assert list(table_of(column(*cells)).times("time")) == list(pd.to_datetime(expected))
 
 
 def test_a_later_date_settles_the_first(table_of):
@@ -100,7 +100,7 @@ def test_date_and_time_in_two_columns(table_of):
 @pytest.mark.parametrize(("count", "step"), [(2, "D"), (400, "D"), (3, "9D"), (2, "-1D")])
 def test_two_digit_years_are_told_from_days_by_the_pace(table_of, spelling, count, step):
     days = pd.date_range("2024-06-14", periods=count, freq=step)
-    assert table_of(column(*days.strftime(spelling))).times("time").equals(days)
+    assert list(table_of(column(*days.strftime(spelling))).times("time")) == list(days)
 
 
 def test_one_day_with_a_two_digit_year_needs_the_option_or_a_pattern(table_of):

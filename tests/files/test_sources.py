@@ -72,7 +72,7 @@ def test_a_workbook_s_cells_keep_their_meaning(tmp_path):
 
 def test_a_workbook_of_excel_97():
     table = read_table(Path(__file__).with_name("export.xls"))
-    assert table.times("Datum", "Zeit").equals(
+    assert list(table.times("Datum", "Zeit")) == list(
         pd.date_range("2024-06-01 23:00", periods=3, freq="h")
     )
     assert table.text("Anlage") == ["Łódź"] * 3

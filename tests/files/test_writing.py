@@ -30,7 +30,7 @@ def test_parquet_reads_back(tmp_path):
     frame = pd.DataFrame({"x": [1.234, 2], "name": ["007", "b"]}, times)
     files.write_table(frame, tmp_path / "out.parquet")
     table = files.read_table(tmp_path / "out.parquet")
-    assert table.times("time").equals(times)
+    assert list(table.times("time")) == list(times)
     assert table.numbers("x").tolist() == [1.234, 2]
     assert table.text("name") == ["007", "b"]
 

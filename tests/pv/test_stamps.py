@@ -18,7 +18,7 @@ def hours_of(index, label="start"):
 @pytest.mark.parametrize("first", ["2023-03-25", "2023-10-28"])
 def test_wall_clock_stamps_are_read_across_a_change_of_the_clocks(first, order):
     true = pd.date_range(first, periods=4 * 72, freq="15min", tz=VIENNA)[::order]
-    assert localize(true.tz_localize(None), VIENNA).equals(true)
+    assert list(localize(true.tz_localize(None), VIENNA)) == list(true)
 
 
 def test_a_skipped_hour_has_no_time_but_a_skipped_midnight_keeps_its_date():
@@ -38,8 +38,8 @@ def test_days_have_23_and_25_hours(first, odd):
 def test_labels_place_the_interval_and_a_gap_stays_a_gap(label, minutes):
     index = pd.date_range("2023-06-01", periods=30, freq="h", tz="UTC").delete([10, 11, 20])
     starts, ends = intervals(index, label)
-    assert starts.equals(index + minutes * MINUTE)
-    assert ends.equals(starts + HOUR)
+    assert list(starts) == list(index + minutes * MINUTE)
+    assert list(ends) == list(starts + HOUR)
 
 
 def test_the_step_may_change_along_the_way():
@@ -61,7 +61,7 @@ def test_regridding_agrees_with_pandas(fine, coarse):
     spans = Spans(*intervals(index))
     grid = grid_over(spans, pd.Timedelta("1D" if coarse == "D" else coarse), index[0])
     expected = series.resample(coarse).mean()
-    assert grid.starts.equals(expected.index)
+    assert list(grid.starts) == list(expected.index)
     np.testing.assert_allclose(regrid(Readings(spans, series.to_numpy()), grid, 0.1), expected)
 
 
@@ -75,4 +75,4 @@ def test_a_grid_past_the_limit_is_refused():
 @pytest.mark.parametrize("order", [1, -1])
 def test_a_long_log_is_placed_as_pandas_made_it(zone, order):
     times = pd.date_range("2024-01-01", "2025-01-01", freq="15min", tz=zone)[::order]
-    assert localize(times.tz_localize(None), zone).equals(times)
+    assert list(localize(times.tz_localize(None), zone)) == list(times)

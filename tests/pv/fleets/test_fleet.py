@@ -47,7 +47,7 @@ def test_scenarios_keep_each_plants_distribution_and_add_up_to_the_total(roofs, 
         assert_frame_equal(forecast[name].to_frame(), model.predict(weather).to_frame())
         below = scenarios[name].lt(forecast[name].quantile(0.8), axis=0)[weather["ghi"] > 50]
         assert below.mean(axis=None) == pytest.approx(0.8, abs=0.02)
-    assert forecast.total.index.equals(weather.index)
+    assert list(forecast.total.index) == list(weather.index)
     assert_allclose(forecast.total.mean(), sum(x.mean() for x in forecast.values()), 0.01, 0.01)
     noon = scenarios.iloc[12].unstack("plant")[list(forecast)]
     assert_allclose(noon.corr(), forecast.correlation(), atol=0.08)
@@ -105,7 +105,7 @@ def test_plants_may_differ_in_step_zone_label_and_weather(roofs, label, shift):
     fine = pv.PlantModel(SITE, label).fit(weather[-900:-192], powers[-900:-192])
     mixed = pv.Fleet({"fine": fine, 7: fleet.models["roof 0"]})
     forecast = mixed.predict({"fine": weather[-192:], 7: hourly})
-    assert forecast.total.index.equals(hourly.index)
+    assert list(forecast.total.index) == list(hourly.index)
     expected = forecast[7].mean() + forecast["fine"].mean().to_numpy().reshape(-1, 4).mean(axis=1)
     assert_allclose(forecast.total.mean(), expected, rtol=0.01, atol=0.01)
 

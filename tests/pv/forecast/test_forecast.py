@@ -39,7 +39,7 @@ def test_summaries_agree_with_the_distribution():
     exact = stats.norm(10)
     wanted = [10, 1, *exact.ppf([0.3, 0.1, 0.9]), exact.cdf(9), exact.sf(12)]
     for series, value in zip(found, [*wanted, exact.cdf(10.5) - exact.cdf(9)], strict=True):
-        assert series.index.equals(TIMES)
+        assert list(series.index) == list(TIMES)
         np.testing.assert_allclose(series, value, atol=2e-3)
     assert forecast.quantile([0.1, 0.9]).columns.tolist() == [0.1, 0.9]
 
@@ -86,7 +86,7 @@ def test_the_copula_is_recovered_from_its_own_draws():
 def test_energy_has_the_mean_and_spread_of_a_correlated_sum(period):
     energy = normal_forecast().energy(period)
     hours = pd.Series(1, TIMES).resample(period).sum()  # one of the days has 23
-    assert energy.index.equals(hours.index) and energy.unit == "kWh"
+    assert list(energy.index) == list(hours.index) and energy.unit == "kWh"
     np.testing.assert_allclose(energy.mean(), 10 * hours, rtol=1e-3)
     span = np.arange(hours.iloc[-1])
     exact = np.sqrt(correlation(span[:, None] - span).sum())

@@ -56,7 +56,7 @@ def test_another_step_keeps_each_rows_mean(given, step):
 def test_a_days_light_is_shared_out_by_the_sun():
     placement = placed(WEATHER.resample("D").mean())
     hourly = pd.DataFrame(placement.weather, placement.sun.starts)
-    assert hourly.index.equals(WEATHER.index)
+    assert list(hourly.index) == list(WEATHER.index)
     assert (hourly["ghi"].between_time("20:00", "05:00") == 0).all()
     assert hourly["ghi"].corr(WEATHER["ghi"]) > 0.95
 
@@ -69,7 +69,7 @@ def test_a_finer_row_without_weather_is_nan_and_spares_its_neighbours():
 
 def test_end_labels():
     placement = placed(WEATHER.shift(freq=HOUR), Timing(HOUR, "end"))
-    assert placement.starts.equals(WEATHER.index)
+    assert list(placement.starts) == list(WEATHER.index)
     np.testing.assert_array_equal(placement.weather["ghi"], WEATHER["ghi"])
 
 

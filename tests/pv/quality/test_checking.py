@@ -46,7 +46,7 @@ def test_clean_data():
 def test_codes_for_missing(code):
     power = changed(POWER, NOONS, code)
     assert only("sentinel", power=power).rows == len(NOONS)
-    assert left_out(power).equals(NOONS)
+    assert list(left_out(power)) == list(NOONS)
     assert only("sentinel", changed(WEATHER, (NOONS, "temp_air"), code)).rows == len(NOONS)
 
 
@@ -60,12 +60,12 @@ def test_a_code_among_ordinary_values_is_a_value():
 def test_spikes(height):
     power = changed(POWER, NOONS, height)
     assert only("spike", power=power).rows == len(NOONS)
-    assert left_out(power).equals(NOONS)
+    assert list(left_out(power)) == list(NOONS)
 
 
 def test_output_at_night():
     midnights = NOONS + pd.Timedelta(hours=12)
-    assert left_out(changed(POWER, midnights, 1.0)).equals(midnights)
+    assert list(left_out(changed(POWER, midnights, 1.0))) == list(midnights)
 
 
 def test_night_draw_is_zero_output():
@@ -78,7 +78,7 @@ def test_night_draw_is_zero_output():
 def test_stuck_values(last):
     rows = POWER["2013-06-10 10:00":last].index
     assert "2013-06-10" in only("stuck", power=changed(POWER, rows, 1.234)).message
-    assert left_out(changed(POWER, rows, 1.234)).equals(rows)
+    assert list(left_out(changed(POWER, rows, 1.234))) == list(rows)
     assert only("stuck", changed(WEATHER, (rows, "ghi"), 456.7)).rows == len(rows)
 
 

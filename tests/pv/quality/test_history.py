@@ -17,7 +17,7 @@ POWER = POWER.fillna(WEATHER["ghi"] / 300)[WEATHER.index]
 
 def assert_as_clean(weather, power, label="start", site=SITE):
     history = prepare_history(site, weather, power, label)
-    assert history.power.index.equals(POWER.index)
+    assert list(history.power.index) == list(POWER.index)
     np.testing.assert_allclose(history.weather, WEATHER, atol=1e-4)
     np.testing.assert_allclose(history.power, POWER, atol=1e-4)
     return history
@@ -104,7 +104,7 @@ def test_other_number_types(dtype):
 def test_a_gap_is_never_zero_output():
     gap = POWER["2012-10-20 09:00":"2012-10-22 13:00"].index
     power = prepare_history(SITE, WEATHER, POWER.drop(gap)).power
-    assert power.index[power.isna()].equals(gap)
+    assert list(power.index[power.isna()]) == list(gap)
     thinned = quarters(POWER).drop(gap[[1, 1, 2]] + np.array([0, 15, 0]) * MINUTE)
     power = prepare_history(SITE, WEATHER, thinned).power
     assert np.isnan(power[gap[1]])

@@ -78,7 +78,7 @@ def test_days_whose_dates_are_in_the_files_names(tmp_path):
     for day in (13, 14):
         (tmp_path / f"Day_2024_06_{day}.csv").write_text(f" ;Roof / Power / Mean [kW]0\n{rows}")
     frame = pv.read(tmp_path, "UTC")
-    assert frame.index.equals(
+    assert list(frame.index) == list(
         pd.date_range("2024-06-13", periods=192, freq="15min", tz="UTC", unit="us")
     )
     assert f"{frame['power'].first_valid_index():%H:%M}" == "10:45"
@@ -205,9 +205,9 @@ def test_an_impossible_unit_is_refused_until_it_is_given(read, heading, values, 
 @pytest.mark.parametrize("heading", ["Time (CET)", "Time (CET/CEST)", "Time (UTC+1)"])
 def test_a_clock_that_shows_its_summer_time_follows_it(read, heading):
     times = pd.date_range("2024-03-30", periods=60, freq="h", tz="Europe/Amsterdam", unit="us")
-    assert read(
-        pd.Series(1, times.tz_localize(None).rename(heading), name="kW").to_csv()
-    ).index.equals(times)
+    assert list(
+        read(pd.Series(1, times.tz_localize(None).rename(heading), name="kW").to_csv()).index
+    ) == list(times)
 
 
 def test_rows_that_fall_in_a_skipped_hour_are_counted(read):

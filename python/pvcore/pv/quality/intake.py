@@ -96,7 +96,8 @@ def in_order(table: pd.DataFrame) -> pd.DataFrame:
     """Sorted, with the rows of a repeated stamp averaged."""
     if table.index.is_monotonic_increasing and table.index.is_unique:
         return table
-    return table.groupby(level=0).mean()
+    # pandas 2.3 cannot group a reversed view of an index.
+    return table.sort_index(kind="stable").groupby(level=0).mean()
 
 
 def tidy(site: Site, table: pd.DataFrame, what: str, found: list[Finding]) -> pd.DataFrame:
