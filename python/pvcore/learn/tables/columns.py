@@ -26,7 +26,7 @@ _WRITTEN_NUMBER = re.compile(  # as "1,5", "1,250.00", "45 %", "$3" and "2.5 kW"
 def as_table(X: Any) -> Table:
     """A DataFrame as it is, and anything else as a 2-D array. Masked cells become NaN."""
     if isinstance(X, np.ma.MaskedArray):
-        X = X.astype(float if X.dtype.kind in "biuf" else object).filled(np.nan)
+        X = np.ma.filled(X.astype(float if X.dtype.kind in "biuf" else object), np.nan)
     if (type(X) is np.ndarray or isinstance(X, pd.DataFrame)) and X.ndim == 2 and X.size:
         return X
     if isinstance(X, list | tuple) and np.asarray(X).dtype.kind == "U":
