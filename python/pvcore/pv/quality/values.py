@@ -23,6 +23,9 @@ BRIGHTEST_DAY = 1100  # W/m² as a day's mean, on a tracker in polar summer
 WRONG_UNIT_SHARE = 0.05  # more impossible values than this are no accident
 SPIKE = 1.5  # times the peak, and times the neighbours
 SHORTEST_STUCK = (4, 3.0)  # rows and hours
+DEEPEST_STANDBY = (
+    0.05  # of the peak; judged, as inverters and transformers draw under a fifth of it
+)
 FEEDING = 150  # W/m² of clear sky, under which no plant gives its peak
 
 
@@ -137,9 +140,20 @@ def _power_problem(site: Site, power: Readings, peak: float) -> str | None:
     share = 0.1 if len(np.unique(deep)) > 5 else 1
     if len(deep) > max(share * (values > 0.5 * peak).sum(), 5):
         return "Power is negative where it should be positive: change its sign."
+    if _counts_each_day(values):
+        return (
+            "Power rises all day and then falls back at once, as a counter of the day's yield "
+            "does: pass the mean kW of each row. `pv.read` converts a counter."
+        )
     rises = np.diff(values)
     if hours.sum() > 240 and (rises > 0).sum() > max(30 * (rises < 0).sum(), 20):
         return "Power only ever rises, as a meter's total does: pass the mean kW of each row."
+    if hours.sum() > 240 and (load := _load(values, max(peak, (site.kwp or 0) / 2))):
+        return (
+            f"Power is about {number(load, 2)} kW below zero for much of the time, as on a meter "
+            "that takes off what the site uses: pass the plant's own output. To forecast the "
+            "export itself, set the negative values to 0."
+        )
     if site.capacity is None or peak == 0:
         return None
     if peak > SPIKE * site.capacity or (peak < site.capacity / 200 and hours.sum() > 240):
@@ -149,6 +163,24 @@ def _power_problem(site: Site, power: Readings, peak: float) -> str | None:
             "the series 'energy'."
         )
     return None
+
+
+def _counts_each_day(values: np.ndarray) -> bool:
+    """Whether values fall only to start afresh. Output falls with each cloud, and through dusk."""
+    changes = np.diff(values)
+    falls = np.flatnonzero(changes < 0)
+    resets = (values[falls + 1] < values[falls] / 4).sum()
+    return bool(resets >= max(0.9 * len(falls), 3) and (changes > 0).sum() > 4 * len(falls))
+
+
+def _load(values: np.ndarray, peak: float) -> float:
+    """The usual kW below zero, if they are more than a working plant draws itself; else 0."""
+    drawn = -values[values < 0]
+    # One repeated value may be a code, and a plant that is down has no peak to go by.
+    if len(np.unique(drawn)) <= 5 or min(len(drawn), (values > 0).sum()) < 0.15 * len(values):
+        return 0
+    load = float(np.median(drawn))
+    return load if load > DEEPEST_STANDBY * peak else 0
 
 
 def unstuck(site: Site, name: str, readings: Readings, found: list[Finding]) -> Readings:
