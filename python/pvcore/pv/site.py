@@ -4,9 +4,12 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from numbers import Real
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+from zoneinfo import ZoneInfo
 
 import pandas as pd
+
+# Hours by which civil time runs ahead of the sun: from about -1 in Assam to 3 in western China.
+ZONE_LEADS = (-1.75, 3.5)
 
 
 @dataclass(init=False)
@@ -97,6 +100,21 @@ class Site:
         Site(self.latitude, self.longitude, str(self.tz), *build)
 
 
+def suits_zone(site: Site, longitude: float) -> bool:
+    """Whether the site's zone could be the civil time at `longitude`. UTC is used everywhere."""
+    january, july = (
+        pd.Timestamp(2020, month, 15, tz=site.tz).utcoffset() / pd.Timedelta(hours=1)
+        for month in (1, 7)
+    )
+    lead = (january - longitude / 15 + 12) % 24 - 12
+    return january == july == 0 or ZONE_LEADS[0] < lead < ZONE_LEADS[1]
+
+
+def sign_defies_zone(site: Site) -> bool:
+    """Whether the site's zone belongs to its longitude with the other sign, and not as given."""
+    return suits_zone(site, -site.longitude) and not suits_zone(site, site.longitude)
+
+
 def _arrays(arrays: Iterable[Array]) -> list[Array]:
     listed = list(arrays) if isinstance(arrays, Iterable) else []
     if not listed or not all(isinstance(array, Array) for array in listed):
@@ -131,7 +149,7 @@ def _zone_name(tz: object) -> str:
     name = tz.key if isinstance(tz, ZoneInfo) else str(tz)
     try:
         pd.Timestamp(0, tz=name)
-    except (ZoneInfoNotFoundError, ValueError, OSError):
+    except (KeyError, ValueError, OSError):  # zoneinfo and pytz both raise a KeyError
         raise ValueError(
             f"tz must name a time zone, such as 'Europe/Vienna' or '+05:30', not {tz!r}"
         ) from None

@@ -12,8 +12,8 @@ from pvcore.pv.quality.clocks.power import power_clock
 from pvcore.pv.quality.clocks.weather import Guide, weather_clock
 from pvcore.pv.quality.findings import DataError, Finding, dates, describe
 from pvcore.pv.resampling.grids import Readings, grid_over, regrid
-from pvcore.pv.site import Site
-from pvcore.pv.stamps import DAY, HOUR, ticks
+from pvcore.pv.site import Site, sign_defies_zone, suits_zone
+from pvcore.pv.stamps import DAY, ticks
 
 SAMPLED = 0.3  # hours; weather so far from the sun holds samples taken at their stamps, not means
 CLEAR_DATE = 0.15  # the gain in `agreement` that tells one day from the next
@@ -141,20 +141,27 @@ def _cause(clock: ClockOffsets) -> tuple[str, str]:
 
 
 def _require_longitude(site: Site, clocks: list[ClockOffsets], stamps: pd.DatetimeIndex) -> None:
-    """If everything is off, and by what a wrong sign explains, the site is at fault."""
+    """The site is at fault if its sign explains the shifts, or if data and zone both defy it."""
     flipped = float(wrapped(np.array(2 * site.longitude / 15)))
     off = [clock.hours.all() for clock in clocks]
     misses = [np.abs(wrapped(x.hours + (x.rest or 0) - flipped)).min() for x in clocks]
-    zone = pd.Timestamp(2020, 1, 1, tz=site.tz).utcoffset() / HOUR
-    miss_of_zone, if_flipped = np.abs(wrapped(zone + np.array([-1, 1]) * site.longitude / 15))
-    against_zone = site.tz_given and abs(zone) > 2 and miss_of_zone > 4 > 2 * if_flipped
     if (
         abs(flipped) > GROSS_SHIFT
         and any(off)
-        and (against_zone or (all(off) and min(misses) < 0.6))
+        and (sign_defies_zone(site) or (all(off) and min(misses) < 0.6))
     ):
         message = (
             f"The data runs {lateness(round(flipped))} the sun, as it would at longitude "
             f"{-site.longitude:g}: check the sign (east is positive), or else the stamps' zone."
         )
         raise DataError(describe("clock", message, stamps.tz_convert(site.tz)))
+    if suits_zone(site, site.longitude):
+        return
+    for hours in (float(np.median(clock.hours)) for clock in clocks if clock.hours.all()):
+        if abs(hours) >= GROSS_SHIFT and suits_zone(site, site.longitude - 15 * hours):
+            message = (
+                f"The data runs {lateness(hours)} the sun, and longitude {site.longitude:g} lies "
+                f"far from the zone {site.tz}: check the longitude, and that it is not swapped "
+                "with the latitude; or else the stamps' zone."
+            )
+            raise DataError(describe("clock", message, stamps.tz_convert(site.tz)))
