@@ -157,3 +157,19 @@ def test_a_model_knows_its_kind_of_weather():
     assert not model.predict(future, kind="observed").notes
     with pytest.raises(ValueError, match="'forecast' or 'observed'"):
         model.predict(weather, kind="measured")
+
+
+def test_modules_far_larger_than_their_inverter_are_forecast_at_its_limit():
+    site = pv.Site(*PLACE, tilt=30, azimuth=180, kwp=KWP, capacity=3)
+    weather, power = roof("2024-05-01", 40)
+    power, past, ahead = power.clip(upper=3), slice("2024-05-30"), slice("2024-05-31", None)
+    model = pv.PlantModel(site).fit(weather[past], power[past])
+    assert energy_ratio(model, weather[ahead], power[ahead]) == pytest.approx(1, abs=0.03)
+
+
+def test_the_zone_shows_a_wrong_longitude_where_no_history_can():
+    with pytest.raises(ValueError, match=r"would suit -105\.2: check the sign"):
+        pv.PlantModel.from_nameplate(pv.Site(39.7, 105.2, "America/Denver", kwp=5))
+    swapped = pv.Site(5.2, 52.1, "Europe/Amsterdam", kwp=5)
+    weather = simulate(swapped, "2024-05-01", 2)[0][COLUMNS]
+    assert "far from the zone" in pv.PlantModel.from_nameplate(swapped).predict(weather).notes[0]

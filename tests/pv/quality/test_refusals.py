@@ -148,3 +148,43 @@ def test_a_fit_that_misses_its_own_history_is_an_error(monkeypatch, spoil, words
     with pytest.raises(ValueError, match=words):
         model.fit(WEATHER["2013-05-10":], POWER)
     assert not hasattr(model, "plant_")
+
+
+@pytest.mark.parametrize("asleep", [False, True])
+@pytest.mark.parametrize("step", ["15min", "h"])
+def test_a_counter_of_the_days_yield_is_not_power(step, asleep):
+    power = finer(POWER.dropna(), step)
+    counter = power.groupby(power.index.date).cumsum()
+    with pytest.raises(ValueError, match="counter of the day's yield"):
+        prepare_history(SITE, WEATHER, counter[power > 0] if asleep else counter)
+
+
+def test_a_west_wall_that_rises_all_day_is_no_counter():
+    site = pv.Site(25, 55)
+    weather, power = simulate(site, "2021-03-01", 12, tilt=90, azimuth=270, noise=0)
+    assert pv.check(site, weather[["ghi"]], power).can_fit
+
+
+def test_a_net_meter_is_refused_and_a_standby_draw_is_not():
+    load = np.random.default_rng(0).uniform(0.2, 0.4, len(POWER))
+    with pytest.raises(ValueError, match=r"about 0\.\d+ kW below zero.*what the site uses"):
+        prepare_history(SITE, WEATHER, POWER - load)
+    found = prepare_history(SITE, WEATHER, POWER - load / 10).findings
+    assert "negative" in [x.kind for x in found]
+
+
+@pytest.mark.parametrize("place", [(5.2, 52.1), (52.1, -60)])
+def test_coordinates_that_both_the_data_and_the_zone_defy(place):
+    weather, power = simulate(pv.Site(52.1, 5.2), "2021-04-01", 20)
+    with pytest.raises(ValueError, match="far from the zone Europe/Amsterdam"):
+        prepare_history(pv.Site(*place, "Europe/Amsterdam"), weather[["ghi"]], power)
+
+
+@pytest.mark.parametrize(
+    ("longitude", "zone", "hours"), [(76, "Asia/Shanghai", 3), (76, "UTC", 5), (76, "CET", 0)]
+)
+def test_a_zone_far_from_the_sun_is_no_fault_in_itself(longitude, zone, hours):
+    site = pv.Site(39.5, longitude, zone)
+    weather, power = simulate(site, "2021-04-01", 20)
+    history = prepare_history(site, weather[["ghi"]], power.shift(freq=hours * HOUR))
+    assert history.power.corr(power) > 0.999

@@ -14,7 +14,7 @@ from pvcore.pv.model.learning.seasons import YEAR, day_of_year
 from pvcore.pv.quality import intake
 from pvcore.pv.quality.findings import Finding, report
 from pvcore.pv.resampling.grids import ratio
-from pvcore.pv.site import Site
+from pvcore.pv.site import Site, sign_defies_zone, suits_zone
 from pvcore.pv.solar.fitting import usual_physics
 from pvcore.pv.solar.physics import Physics
 from pvcore.pv.solar.sky import Weather, light_columns, sky_over
@@ -55,6 +55,7 @@ class Nameplate:
         """Before any history."""
         if site.kwp is None:
             raise ValueError("a forecast without history needs the site's kwp, or its arrays")
+        _require_longitude(site)
         physics = replace(usual_physics(site), size=site.kwp * (1 - SYSTEM_LOSSES))
         doubt = DOUBT if has_angles(site) else DOUBT_WITHOUT_ANGLES
         return cls(physics, np.ones(YEAR), np.full(YEAR, doubt), np.zeros(YEAR))
@@ -105,6 +106,8 @@ class Nameplate:
     def joined(self, learnt: np.ndarray, weather: Weather, sun: Sun, forecast: bool) -> np.ndarray:
         """The `learnt` quantiles, drawn towards the nameplate's; wider where the two disagree."""
         prior, trust = self.quantiles(weather, sun, forecast), self.trust[day_of_year(sun.dates)]
+        # The learners have seen the inverter's limit, so what lies above it is no disagreement.
+        prior = np.minimum(prior, np.maximum(learnt, sun.site.capacity or np.inf))
         dissent = np.sqrt(trust * (1 - trust)) * np.abs(median_of(learnt - prior))
         return widened(prior + trust[:, None] * (learnt - prior), dissent, ndtri(self.levels))
 
@@ -145,7 +148,18 @@ def without_history(site: Site) -> str:
         text += f" It takes the usual angles: tilt {usual.tilt:.0f}°, azimuth {usual.azimuth:.0f}°."
     if site.latitude > 25 and all(tilt and not 45 < x < 315 for _, tilt, x in usual.faces):
         text += " These modules face north; if the azimuth is from PVGIS or Open-Meteo, add 180."
+    if not suits_zone(site, site.longitude):
+        text += f" Longitude {site.longitude:g} lies far from the zone {site.tz}: check both."
     return text
+
+
+def _require_longitude(site: Site) -> None:
+    """With little or no history to hold against the sun, only the zone can show a wrong sign."""
+    if sign_defies_zone(site):
+        raise ValueError(
+            f"longitude {site.longitude:g} lies far from the zone {site.tz}, which would suit "
+            f"{-site.longitude:g}: check the sign (east is positive), or give the site's own zone"
+        )
 
 
 def physical_columns(weather: pd.DataFrame) -> list[str]:
