@@ -7,12 +7,21 @@ sky's light from sunrise to sunset, so its output starts and stops with the sun.
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 from scipy import ndimage
 
 from pvcore.pv.quality.clocks.lags import agreement
-from pvcore.pv.quality.clocks.offsets import GROSS_SHIFT, NO_DAYS, ClockOffsets, Days, nearest_zone
+from pvcore.pv.quality.clocks.offsets import (
+    GROSS_SHIFT,
+    NO_DAYS,
+    ClockOffsets,
+    Days,
+    lateness,
+    nearest_zone,
+    wrapped,
+)
 from pvcore.pv.quality.clocks.weather import lit_days
-from pvcore.pv.quality.findings import runs, within
+from pvcore.pv.quality.findings import DataError, dates, describe, runs, within
 from pvcore.pv.quality.values import peak_of
 from pvcore.pv.resampling.grids import Readings, Spans, grid_over, regrid
 from pvcore.pv.site import Site
@@ -33,6 +42,7 @@ CLOUDS_SPEAK = (-0.03, 0.15)  # the gain in it that speaks against a shift, and 
 # The share of a fit's error that a shift must remove, by those hours. A fitted azimuth takes up
 # most of a shift, so where output runs up to the dark, it is enough that the fit does not object.
 FIT_GAIN = (-0.25, 0.0), (0.04, -0.04)
+JUMP_DAYS = 14  # compared on each side of a change
 TRIAL_ROWS = 2000  # hours that a trial is fitted on
 
 
@@ -47,22 +57,61 @@ def power_clock(
     late = clock.rest or 0.0
     if len(days) and abs(late) > LEAST_SHIFT + DAY_NOISE / np.sqrt(len(days)):
         clock = clock.shifted(nearest_zone(late, power))
-    doubtful = np.flatnonzero((clock.hours != 0) & (np.abs(clock.hours) < GROSS_SHIFT))
-    if not len(doubtful):
+    if not clock.hours.any():
         return clock
     grid = grid_over(power.spans, HOUR, power.spans.starts[0])
     sky = {name: regrid(weather[name], grid, 0.7, site) for name in light_columns(list(weather))}
     trial, hours = _Trial(site, grid, regrid(power, grid, 0.7), sky), clock.hours.copy()
-    for each in doubtful:
-        own = clock.period(days.middles) == each
+    stamps, periods = power.spans.starts.tz_convert(site.tz), clock.period(days.middles)
+    if (np.abs(hours) >= GROSS_SHIFT).all():
+        _require_one_hour(clock, np.median(asleep), trial[clock.period(grid.middles) == 0], stamps)
+    for each in np.flatnonzero((hours != 0) & (np.abs(hours) < GROSS_SHIFT)):
+        own = periods == each
         # Shade can make a day start late, but only a clock can make it run on after sunset.
         dark = np.median(np.sign(hours[each]) * days.late[own] - asleep[own])
         off = abs(np.median(days.late[own]))
-        if not trial[clock.period(grid.middles) == each].favours(
-            int(hours[each]), off, dark, sampled
-        ):
+        if trial[clock.period(grid.middles) == each].favours(int(hours[each]), off, dark, sampled):
+            continue
+        sides = [cut for cut in (each - 1, each) if 0 <= cut < len(clock.changes)]
+        if not sides or not all(_jumps(clock, cut, days, asleep) for cut in sides):
             hours[each] = 0
+        elif off <= NEAR_AN_HOUR:  # the clock did change, but these days may be the ones on time
+            if clock.hours.all():
+                return clock.shifted(-hours[each])
+            message = (
+                f"Power's clock jumps around {dates(from_ticks(clock.changes[sides], site.tz))}, "
+                "and the sun does not show which side is on time: put all stamps on one clock."
+            )
+            raise DataError(describe("clock", message, stamps))
     return replace(clock, hours=hours, rest=clock.rest if hours.any() else late)
+
+
+def _jumps(clock: ClockOffsets, cut: int, days: Days, asleep: np.ndarray) -> bool:
+    """Whether the days move by whole hours at this change, and keep their length. Shade cannot."""
+    periods = clock.period(days.middles)
+    before = np.flatnonzero(periods == cut)[-JUMP_DAYS:]
+    after = np.flatnonzero(periods == cut + 1)[:JUMP_DAYS]
+    both = np.array([wrapped(days.late - clock.hours[periods]), asleep])
+    change = np.median(both[:, after], axis=1) - np.median(both[:, before], axis=1)
+    return min(len(before), len(after)) >= JUMP_DAYS / 2 and np.abs(change).max() < DAY_NOISE
+
+
+def _require_one_hour(
+    clock: ClockOffsets, asleep: float, trial: "_Trial", stamps: pd.DatetimeIndex
+) -> None:
+    """Raise if a wrong zone falls between two hours, and short days leave room for either."""
+    hours, rest = clock.hours[0], clock.rest or 0.0
+    if hours % 1 or 1 - abs(rest) > min(NEAR_AN_HOUR - IN_THE_DARK / 2, asleep + IN_THE_DARK):
+        return
+    other, light = hours + np.sign(rest), next(iter(trial.light.values()), np.nan * trial.power)
+    ours, theirs = (agreement(trial.power, light, int(lag)) for lag in (hours, other))
+    if not ours > max(CLOUDS_AGREE, theirs + CLOUDS_SPEAK[1]):
+        message = (
+            f"Power runs {min(abs(hours), abs(other)):g} or "
+            f"{lateness(max(hours, other, key=abs))} the sun, and its days are too short to tell "
+            "which: check the stamps' time zone."
+        )
+        raise DataError(describe("clock", message, stamps))
 
 
 def _coarse_clock(site: Site, power: Readings, step: float) -> ClockOffsets:
