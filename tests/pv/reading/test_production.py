@@ -337,8 +337,26 @@ def test_one_word_that_cannot_be_read_is_enough(read):
 
 
 @pytest.mark.parametrize(
-    "decoy", ["PV production P50", "Solar power capability", "PV Ausfallarbeit", "PV clipping"]
+    "decoy",
+    [
+        "PV production P50",
+        "Solar power capability",
+        "PV Ausfallarbeit",
+        "PV clipping",
+        "PV power stddev",
+        "PV production previous day",
+    ],
 )
 def test_what_might_have_been_produced_is_not_taken(read, decoy):
     text = f"Time,{decoy} (kW),AC power (kW)\n2024-06-13 12:00,5,4\n2024-06-13 13:00,6,3\n"
     assert read(text)["power"].tolist() == [4, 3]
+
+
+def test_a_meter_s_net_flow_is_not_taken_beside_the_strings(read):
+    rows = [
+        f"2024-06-13 {6 + 2 * i:02}:00,{x},{x},{2 * x - 1}\n" for i, x in enumerate([0, 1, 3, 1, 0])
+    ]
+    text = "Time,PV1 power (kW),PV2 power (kW),Meter power (kW)\n" + "".join(rows)
+    with pytest.raises(ValueError, match=r"flows both ways.*--column"):
+        read(text)
+    assert read(text, column="PV*")["power"].max() == 6

@@ -233,7 +233,9 @@ def test_numbered_periods_count_from_midnight(read, first, step):
 def test_numbered_intervals_of_each_hour(read, first_hour):
     times = pd.date_range("2024-06-13", periods=192, freq="15min", tz=ZONE)
     rows = [f"{x:%Y-%m-%d},{x.hour + first_hour},{x.minute // 15 + 1}" for x in times]
-    assert list(read(export(rows, "Date,Hour,Interval")).index) == list(times)
+    assert list(
+        read(export(rows, "Date,HE,Interval" if first_hour else "Date,Hour,Interval")).index
+    ) == list(times)
 
 
 @pytest.mark.parametrize(("clock", "lack"), [("%I:%M", "AM and PM"), ("%H:00", "their minutes")])
@@ -241,3 +243,22 @@ def test_stamps_that_collapse_are_told_what_they_lack(read, clock, lack):
     times = pd.date_range("2024-06-13", periods=96, freq="15min").strftime(f"%Y-%m-%d {clock}")
     with pytest.raises(ValueError, match=lack):
         read("Time,Power (kW)\n" + "".join(f"{x},{i}\n" for i, x in enumerate(times)))
+
+
+@pytest.mark.parametrize(
+    ("line", "utc"),
+    [
+        ("All times are in UTC", 12),
+        ("Time zone: MST", 19),
+        ("Time zone: CET", 10),
+        ("Exported at 10:00 UTC", 10),
+    ],
+)
+def test_a_zone_in_a_remark_above_the_table(read, line, utc):
+    frame = read(f"{line}\n\n" + export(["2024-06-13 12:00", "2024-06-13 13:00"]))
+    assert frame.index[0] == pd.Timestamp(f"2024-06-13 {utc}:00Z")
+
+
+def test_a_zone_s_abbreviation_in_a_column(read):
+    frame = read(export(["2024-06-13 12:00,EST", "2024-06-13 13:00,EST"], "Time,TZ"))
+    assert frame.index[0] == pd.Timestamp("2024-06-13 17:00Z")

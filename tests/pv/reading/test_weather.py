@@ -192,3 +192,10 @@ def test_no_dark_winter_lasts_for_months(read):
     assert read(days[:7].to_csv())["ghi"].max() == 6
     with pytest.raises(ValueError, match="--units ghi=kWh/m2"):
         read(days.to_csv())
+
+
+def test_a_unit_that_is_not_known_is_not_taken_for_the_usual_one(read):
+    text = export({"Solar radiation (Btu/hr-ft2)": 100, "temp_air": 20})
+    with pytest.raises(ValueError, match=r"Btu/hr-ft2.*--inputs"):
+        read(text)
+    assert list(read(text, inputs=["temp_air"])) == ["temp_air"]

@@ -23,7 +23,7 @@ YEAR = _any_of("^(year|yyyy|yr|jahr|jaar|annee|ano|anno|rok)$")
 MONTH = _any_of("^(month|mo|monat|maand|mois|mes|mese|miesiac)$")
 DAY = _any_of("^(day|dy|tag|dag|jour|dia|giorno|dzien)$")
 DAY_OF_YEAR = _any_of("^(doy|day_of_year|jday|julian_day)$")
-HOUR = _any_of("^(hour|hr|hh|stunde|uur|heure|hora|ora|godzina)(_ending|_of_day)?(_[a-z]{3})?$")
+HOUR = _any_of("^(hour|hr|hh|he|stunde|uur|heure|hora|ora|godzina)(_ending|_of_day)?(_[a-z]{3})?$")
 TIME_OF_DAY = _any_of("^(time|hh_?mm|hr_?mn|hour_minute|zeit|uhrzeit|tijd)(_[a-z]{3})?$")
 MINUTE = _any_of("^(minute|min|minuut|minuto|minuta)$")
 PERIOD = _any_of(
@@ -35,6 +35,7 @@ END = _any_of("<end> ending <until> <to> <bis> <ende> endzeit eind <tot> <fin> <
 ZONE = _any_of(
     "time_?zone <tz> ^(utc_)?offset$ zeitzone tijdzone fuseau zona_horaria fuso strefa_czas"
 )
+ALL_TIMES = _any_of("<(times|time_?stamps|dates|zeiten|tijden)_(are_|sind_)?((given|shown)_)?in>")
 UTC = _any_of("<zulu> <z$ <tu$ universal weltzeit")
 STANDARD_TIME = _any_of(
     "(^|local_|time_|stamp_|<in_)standard_time <lst> winter_?(time|zeit|tijd) normalzeit",
@@ -72,7 +73,8 @@ NOT_PRODUCTION = _any_of(
     "batter bateri <bat> akku <accu> charg(?!er) ladung laden storage speicher <soc>",
     "backup <eps> <ev> heat heiz boiler wallbox pump generator diesel <wind> wind(en|kr)",
     "virtual calculated computed berechn <ideal optimal baseline unconstrained hypothet",
-    "<p_(50|75|90|95|99)> capabil ausfall abregel clipp",
+    "<p_(50|75|90|95|99)> capabil ausfall abregel clipp <std <st_?dev deviation <p_u>",
+    "yesterday previous <prior> gestern vortag vorjahr gisteren <veille> <ayer> <ieri>",
     "forecast predict expect estimat theor teoric target budget anticip progno previs verwacht",
     "<soll simul model clear peak <max minim ^min> <min$ spitze <rated nominal capacit installed",
     "limit curtail loss verlust reactiv blind apparent schein factor faktor ratio> <rate> specific",

@@ -31,6 +31,9 @@ _OF_A_DEVICE = (
     Quantity.ELECTRICAL,
     Quantity.PRICE,
 )
+_UNKNOWN_UNIT = re.compile(
+    r"(?i)[(\[]([^()\[\]]*(?:btu|cal ?/|ft ?/|/ ?ft|bft|beaufort)[^()\[\]]*)"
+)
 _CALENDAR = (words.YEAR, words.MONTH, words.DAY, words.HOUR, words.MINUTE)
 # The most that the sun gives in MJ/m², in an hour and in a day. In W/m², that is darkness.
 _DARK_HOURS, DARK_DAYS = 5, 45
@@ -200,6 +203,11 @@ def _stated_unit(rows: Rows, name: str, heading: Heading) -> Unit | None:
     unit = heading.unit or split_unit(heading.name, QUANTITIES[name][0])[1]
     if not unit and name == "temp_air" and re.search(r"\b(temp|t)f\b", heading.words):
         return parse_unit("°F")
+    if not unit and (unknown := _UNKNOWN_UNIT.search(heading.name)):
+        raise ValueError(
+            f"{heading.name!r} in {rows.table.source} is in {unknown[1]}, which is not converted; "
+            "export it in metric units, or choose the weather with --inputs (inputs= in Python)"
+        )
     if unit and (unit.quantity not in QUANTITIES[name] or unit.is_ambiguous):
         raise _asks_unit(rows, name, heading, f"is in {unit.symbol}, which is no unit of {name}")
     return unit

@@ -20,6 +20,7 @@ from pvcore.pv.stamps import DAY
 
 _COARSE = 0.03  # of its peak; energy that moves in larger steps hides the shape of the day
 AGREEMENT = 0.15  # between two accounts of one output, such as the DC and the AC side
+_STANDBY = 0.02  # of its peak; an inverter draws less at night
 _PART, _UNNAMED = 1, 2  # ranks
 
 
@@ -63,6 +64,12 @@ def choose(rows: Rows, options: ReadOptions) -> Production | None:
     found = [measure_solar(rows, heading, options, alone=not headings[1:]) for heading in headings]
     chosen = _best(rows, found) if found[1:] else found[0]
     _require_dark_nights(rows, chosen, options, named=False)
+    if _is_net_flow(rows, chosen):
+        raise ValueError(
+            f"{chosen.heading.name!r} in {rows.table.source} flows both ways, as solar power does "
+            "not; name the production with --column (column= in Python), or give several to add "
+            f"them, among {listed(each.name for each in rows.headings)}"
+        )
     if unit or rows.step == DAY or len(rows.headings) == 1:
         return chosen
     return _checked(rows, chosen)
@@ -203,6 +210,15 @@ def _checked(rows: Rows, chosen: Production) -> Production:
     is_coarse = energy.quantile(0.02) >= _COARSE * energy.quantile(0.98)
     is_whole = abs(others[0].total - chosen.total) <= 0.05 * chosen.total
     return others[0] if is_coarse and is_whole else chosen
+
+
+def _is_net_flow(rows: Rows, found: Production) -> bool:
+    """Whether a column whose name says little is a meter's, beside ones that are named as solar."""
+    solar = [x for x in rows.headings if x.electric and x.says(words.SOURCE) and may_be(x)]
+    if not solar or found.heading in solar or found.heading.says(words.PRODUCTION):
+        return False
+    low, high = found.frame["power"].quantile([0.1, 0.99])
+    return bool(-low > _STANDBY * abs(high))
 
 
 def _require_dark_nights(rows: Rows, found: Production, options: ReadOptions, named: bool) -> None:

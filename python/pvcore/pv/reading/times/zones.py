@@ -34,8 +34,12 @@ def fixed(hours: float) -> datetime.tzinfo:
 
 def standard_time(zone: Zone) -> datetime.timezone:
     """The zone's clock without summer time."""
-    seasons = [pd.Timestamp(day, tz=zone).utcoffset() for day in ("2025-01-15", "2025-07-15")]
-    return datetime.timezone(min(seasons))
+    return _seasons(zone)[0]
+
+
+def _seasons(zone: Zone) -> list[datetime.timezone]:
+    offsets = [pd.Timestamp(day, tz=zone).utcoffset() for day in ("2025-01-15", "2025-07-15")]
+    return list(map(datetime.timezone, sorted(offsets)))
 
 
 def stated_zone(
@@ -45,11 +49,20 @@ def stated_zone(
     heading = " ".join(f"{name} {table.units.get(name, '')}" for name in columns)
     if zone := _zone_in(heading) or _abbreviated(table, heading, tz) or _in_words(heading, tz):
         return tz if tz and zone != datetime.UTC and _shows_change(stamps, zone, tz) else zone
-    places = [line for line in map(" ".join, table.preamble) if words.ZONE.search(plain(line))]
+    lines = {line: plain(line) for line in map(" ".join, table.preamble)}
+    places = [
+        x for x, said in lines.items() if words.ZONE.search(said) or words.ALL_TIMES.search(said)
+    ]
+    names = list(places)
     if column := next((x.name for x in headings_of(table) if x.says(words.ZONE)), None):
         cell = table.sample(column)[0].as_py()
         places.append(f"UTC{cell}" if BARE_OFFSET.match(cell) else cell)
+        names += set(table.sample(column).to_pylist())
     zone = next(filter(None, map(_zone_in, places)), None)
+    if not zone:
+        zone = _abbreviated(table, " ".join(re.findall(r"\b[A-Z]{3,4}\b", " ".join(names))), tz)
+        if tz and zone in _seasons(tz):  # that of the day of the export, perhaps
+            return tz
     # Portals call a zone by its winter offset, though their clocks follow the summer.
     return tz if tz and zone != datetime.UTC and zone == standard_time(tz) else zone
 
