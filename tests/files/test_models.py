@@ -74,6 +74,17 @@ def test_what_the_command_line_remembered_is_kept():
     assert model.reading_.zone == "UTC"
 
 
+def test_an_old_file_keeps_its_users_own_attributes_but_none_may_hide_a_method(path):
+    description, arrays, version = models.unpack(FOLDER / "GRNNRegressor.pvcore")
+    description["state"]["owner"] = "me"
+    path.write_bytes(models.pack(description, arrays, version))
+    assert pvcore.load(path).owner == "me"
+    description["state"]["predict"] = "me"
+    path.write_bytes(models.pack(description, arrays, version))
+    with pytest.raises(ValueError, match="none can have"):
+        pvcore.load(path)
+
+
 def test_an_attribute_that_the_schema_lacks_is_not_lost_in_silence(path):
     model = pvcore.GRNNRegressor()
     model.owner = "me"

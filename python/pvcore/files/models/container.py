@@ -68,7 +68,7 @@ def load(path: str | os.PathLike[str]) -> Any:
     try:
         with np.errstate(all="ignore"):
             nodes = migrated(Builder(arrays, version).build(description), version)
-            return with_nodes_replaced(nodes, object_of)
+            return with_nodes_replaced(nodes, lambda node: object_of(node, version < 3))
     # A model's own check assumes attributes of the right kinds, and fails in any way without them.
     except Exception as fault:
         cause = str(fault) if isinstance(fault, ValueError) else repr(fault)

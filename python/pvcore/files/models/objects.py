@@ -50,13 +50,21 @@ def node_of(value: object, record: Record) -> Node:
     return node
 
 
-def object_of(node: Node) -> Any:
-    """The object, checked by its own class. The node's values are objects already."""
+def object_of(node: Node, any_attribute: bool = False) -> Any:
+    """The object, checked by its own class. The node's values are objects already.
+
+    With `any_attribute`, it also gets those that its user had set, which formats 1 and 2 stored.
+    """
     if node.name not in RECORDS:
         raise ValueError(f"it holds a {node.name!r}, which this version of pvcore does not know")
     record = RECORDS[node.name]
     module, _, name = f"pvcore.{record.location}".rpartition(".")
     restored = object.__new__(getattr(importlib.import_module(module), name))
+    groups = (node.fields, record.fields, ""), (node.fitted, record.fitted, "_")
+    for values, fields, suffix in groups if any_attribute else ():
+        for key in values.keys() - {field.key for field in fields}:
+            if not hasattr(type(restored), key + suffix):  # it must not hide a method
+                vars(restored)[key + suffix] = values.pop(key)
     vars(restored).update(_attributes(node, record))
     if hasattr(restored, "_check_state"):
         restored._check_state()
