@@ -1,9 +1,10 @@
 """Each of 13 public plants is fitted once, with default settings, and forecast for the next months.
 The loss is pinball over the levels 0.05 to 0.95, on complete rows with the sun up. The peer is the
 best there of LightGBM's quantile models and quantile-forest's two forests, each given a fitted
-physical model, the sun and neighbouring hours. GEFCom2014 is scored as in the contest, with a fit
-for each month and zone. The races use the demo plant, against pvlib's inputs with LightGBM's
-default 100 trees for each of 19 levels, and SciPy scenarios from a copula of one timescale."""
+physical model, the sun and neighbouring hours. Hong Kong's power runs an hour late, and is scored
+on true time for both. GEFCom2014 is scored as in the contest, with a fit for each
+month and zone. The races use the demo plant, against pvlib's inputs with LightGBM's default
+100 trees for each of 19 levels, and SciPy scenarios from a copula of one timescale."""
 
 import hashlib
 import inspect

@@ -1,6 +1,6 @@
 """The transport paper's closed loop: decide, observe, learn, decide again.
 
-python -m bench.closed_loop [PICTURE]
+python -m scripts.closed_loop [PICTURE]
 """
 
 import sys
