@@ -12,6 +12,8 @@ from pvcore.pv.solar.snow import snow_may_lie
 from pvcore.pv.solar.sun import Sun, sun_over
 from pvcore.pv.stamps import DAY, HOUR
 
+# Rules of thumb. On 13 public plants, they call at most 1 % of a plant's rows an outage, and find
+# one dead sensor; no plant has 0.1 % of its energy at night.
 GLOW = 100  # W/m² that a faulty sensor may show at night
 MOST_AT_NIGHT = 0.1  # of the energy
 DEAD = 0.002  # of the peak

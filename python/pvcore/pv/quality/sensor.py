@@ -11,6 +11,8 @@ from pvcore.pv.solar.sun import Sun
 from pvcore.pv.stamps import HOUR
 
 # Clearness is a day's brightest hour as a share of the most light above the atmosphere that day.
+# The first two were set on real clear days. Those of ten public plants with sound ghi, outside the
+# far north, have medians of 0.66 to 0.78 and reach 0.83; a faulty sensor reached 1.14.
 CLEAR_DAY = 0.72
 CLEAREST_WEEKS = 0.82  # that a sky keeps up for weeks
 EXCESS = 1.3  # times the sensor's own usual clearness

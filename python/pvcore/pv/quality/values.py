@@ -21,6 +21,7 @@ RANGES = {
 }
 BRIGHTEST_DAY = 1100  # W/m² as a day's mean, on a tracker in polar summer
 WRONG_UNIT_SHARE = 0.05  # more impossible values than this are no accident
+# Rules of thumb. On 13 public plants, they find no spike, and stuck values at one site only.
 SPIKE = 1.5  # times the peak, and times the neighbours
 SHORTEST_STUCK = (4, 3.0)  # rows and hours
 DEEPEST_STANDBY = (
