@@ -21,6 +21,7 @@ from pvcore.cli.plants import (
 app = typer.Typer()
 
 _ERRORS = ["mae", "rmse", "bias", "pinball"]
+_SHARES = ["nmae", "nrmse", "npinball"]
 _POWERS = ["actual", "mean", "lower", "median", "upper", "persistence", "physics"]
 
 
@@ -34,6 +35,13 @@ def backtest(
     start: Annotated[
         str | None, typer.Option(metavar="YYYY-MM-DD", help="The first day to forecast.")
     ] = None,
+    gate: Annotated[
+        str | None,
+        typer.Option(metavar="HH:MM", help="Forecast each day at this time the day before."),
+    ] = None,
+    lead: Annotated[
+        str | None, typer.Option(metavar="15min|1h|...", help="Forecast each row so far ahead.")
+    ] = None,
     output: Output = None,
     report_file: Report = None,
     production: ProductionOptions,
@@ -43,7 +51,8 @@ def backtest(
     """Measure how good a plant's forecasts would have been.
 
     Forecasts each fold from a fit on all that came before it, and prints the scores. -o writes
-    each row's forecast beside what happened.
+    each row's forecast beside what happened. With --gate or --lead, forecasts follow the
+    production up to then, and know of nothing later.
 
     \b
     Examples:
@@ -55,14 +64,23 @@ def backtest(
     site = place.site()
     history = replace(Reader.of(site, weather), fitting=False).history(paths, production)
     with progress_bar("Backtesting") as progress:
-        result = pv.backtest(pv.PlantModel(site), *history, folds, start, progress)
+        result = pv.backtest(
+            pv.PlantModel(site), *history, folds, start, progress, gate=gate, lead=lead
+        )
     by_season = with_units(result.by_season, "kW", _ERRORS)
+    tables = {"by_season": by_season}
+    if "issued" in result.predictions:
+        tables["by_lead"] = with_units(result.by_lead, "kW", _ERRORS)
     if as_json:
         scores = result.scores.rename({name: f"{name}_kw" for name in _ERRORS})
         by_hour = with_units(result.by_hour, "kW", _ERRORS)
-        emit_json({"scores": scores, "by_season": by_season, "by_hour": by_hour})
+        emit_json({"scores": scores, "by_hour": by_hour, **tables})
     else:
-        print(result, aligned(by_season.round(3)), sep="\n\n")
+        print(
+            result,
+            *(aligned(x.drop(columns=_SHARES).round(3)) for x in tables.values()),
+            sep="\n\n",
+        )
     if output:
         emit_table(with_units(result.predictions.drop(columns="end"), "kW", _POWERS), output)
     if report_file:

@@ -1,13 +1,16 @@
 """Forecasts set beside what happened, and their scores."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
+from pvcore._words import number
 from pvcore.learn.distributions.scores import pinball_loss
 from pvcore.pv.forecast.forecast import Forecast
 from pvcore.pv.quality.findings import Finding
+from pvcore.pv.quality.values import peak_of
 from pvcore.pv.resampling.grids import ratio
 from pvcore.pv.resampling.periods import Periods, periods_of
 from pvcore.pv.site import Site
@@ -23,9 +26,20 @@ MEASURED = 0.9  # of a day's expected energy, for the day to be judged
 class Backtest:
     """Forecasts beside what happened. Scores are over daylight rows, without outages and caps.
 
-    `predictions` has, in kW: actual, mean, lower, median and upper (5, 50 and 95 %), persistence
-    and physics; then the row's `end`, and whether it is `scored`. `quantiles` has the levels 0.05
-    to 0.95 for the same rows, and `daily` the actual, lower, median and upper kWh of each day.
+    Parameters
+    ----------
+    site
+        Where the plant stands.
+    predictions
+        By each row's start, in kW: actual, mean, lower, median and upper (5, 50 and 95 %),
+        persistence and physics. Then the row's `end`, whether it is `scored`, and, with a gate or
+        a lead, when it was `issued`.
+    quantiles
+        The levels 0.05 to 0.95 for the same rows, in kW.
+    daily
+        The actual, lower, median and upper kWh of each day.
+    findings
+        What was wrong with the data, as `check` reports it.
     """
 
     site: Site
@@ -38,7 +52,22 @@ class Backtest:
     def of(
         cls, forecast: Forecast, power: pd.Series, physics: np.ndarray | None = None
     ) -> "Backtest":
-        """One forecast, against kW that are labelled by the starts of its rows."""
+        """Score one forecast.
+
+        Parameters
+        ----------
+        forecast
+            Of power.
+        power
+            What happened, in kW, labelled by the starts of the forecast's rows.
+        physics
+            A rival's kW for each row of the forecast, for `skill_physics`.
+
+        Returns
+        -------
+        Backtest
+            With no findings.
+        """
         site = forecast.timeline.site
         spans, rows, _ = forecast.timeline.distinct
         index, step = spans.starts.rename("time"), np.median(spans.hours) * HOUR
@@ -61,8 +90,22 @@ class Backtest:
     def scores(self) -> pd.Series:
         """mae (of the median), rmse and bias (of the mean) and pinball, in kW; the coverage of the
         90 % interval; and the skills, which are the share of each rival's RMSE that is removed.
+        nmae, nrmse and npinball are shares of `capacity`.
         """
         return pd.Series(self._score(self.predictions["scored"].to_numpy()))
+
+    @cached_property
+    def capacity(self) -> float:
+        """In kW: the site's capacity, or else its kwp, or else the peak of the actual power."""
+        return self.site.capacity or self.site.kwp or peak_of(self.predictions["actual"].to_numpy())
+
+    @property
+    def by_lead(self) -> pd.DataFrame:
+        """The scores by the hours from a forecast's issue to the end of its row."""
+        if "issued" not in self.predictions:
+            raise ValueError("scores by lead time need a backtest with a gate or a lead")
+        hours = ((self.predictions["end"] - self.predictions["issued"]) / HOUR).to_numpy()
+        return self._by(hours if np.ptp(hours) == 0 else np.ceil(hours)).rename_axis("lead")
 
     @property
     def by_hour(self) -> pd.DataFrame:
@@ -88,6 +131,8 @@ class Backtest:
             f"{scores['rows']:,.0f} daylight rows from {first:%Y-%m-%d} to {last:%Y-%m-%d}\n"
             f"MAE {scores['mae']:.4g} kW, RMSE {scores['rmse']:.4g} kW, "
             f"bias {scores['bias']:+.2g} kW, pinball loss {scores['pinball']:.4g} kW\n"
+            f"As shares of {number(self.capacity)} kW: MAE {100 * scores['nmae']:.1f} %, "
+            f"RMSE {100 * scores['nrmse']:.1f} %\n"
             f"The 90 % interval covers {100 * scores['coverage']:.1f} %\n"
             f"Skill: {100 * scores['skill_persistence']:.0f} % over persistence, "
             f"{100 * scores['skill_physics']:.0f} % over physics alone"
@@ -114,6 +159,8 @@ class Backtest:
             theirs = ((table[rival] - actual) ** 2).sum()
             ours = (errors[table[rival].notna()] ** 2).sum()
             scores[f"skill_{rival}"] = 1 - (ours / theirs) ** 0.5 if theirs > 0 else np.nan
+        for name in ("mae", "rmse", "pinball"):
+            scores[f"n{name}"] = scores[name] / (self.capacity or np.nan)
         return scores
 
 

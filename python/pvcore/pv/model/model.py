@@ -273,9 +273,7 @@ class PlantModel:
             In kW, on the rows of `weather`.
         """
         aligned = self._align(weather)
-        source = self.plant_ if self.learners_ else cast(Nameplate, self.nameplate_)
-        power = source.expect(aligned.weather, aligned.sun)
-        power = np.clip(self._restore(aligned, power), 0, self.site.capacity)
+        power = np.clip(self._restore(aligned, self._physics(aligned)), 0, self.site.capacity)
         return pd.Series(power, aligned.index, name="physics")
 
     def summary(self) -> pd.Series:
@@ -317,15 +315,19 @@ class PlantModel:
         self.error_widths_ = np.empty(0, np.float32)
         return self
 
-    def _align(self, weather: pd.DataFrame) -> AlignedWeather:
+    def _align(self, weather: pd.DataFrame, quiet: bool = False) -> AlignedWeather:
         self._require_fitted()
         columns = self.plant_.columns if self.learners_ else physical_columns(weather)
         # A service states its units, which a guess from a short history must not overrule.
         ranges = None if self.service_ and kinds.service_of(weather) else self.ranges_
         aligned = align_weather(self.site, weather, self.timing_, columns, ranges or {})
-        for finding in aligned.findings:
+        for finding in [] if quiet else aligned.findings:
             logging.getLogger("pvcore").warning(finding.message)
         return aligned
+
+    def _physics(self, aligned: AlignedWeather) -> np.ndarray:
+        source = self.plant_ if self.learners_ else cast(Nameplate, self.nameplate_)
+        return source.expect(aligned.weather, aligned.sun)
 
     def _widens(self, sun: Sun, kind: str | None) -> bool:
         return bool(self.forecast_error_ and kinds.forecast_rows(sun, kind).any())
