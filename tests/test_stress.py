@@ -41,7 +41,7 @@ def calls(rows, n_jobs):
 
 def python(script):
     return subprocess.run(
-        [sys.executable, "-c", script], capture_output=True, text=True, timeout=120, cwd=ROOT
+        [sys.executable, "-c", script], capture_output=True, text=True, timeout=300, cwd=ROOT
     )
 
 

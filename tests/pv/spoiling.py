@@ -129,7 +129,7 @@ def _from_a_day(power, rng):
     """Which rows come after a random local midnight in the history's middle or near its end."""
     at = power.index[int(len(power) * rng.uniform(0.3, 0.8))]
     darkest = power.groupby(power.index.hour).mean().rolling(5, 1, center=True).mean().idxmin()
-    return power.index >= at.normalize() + darkest * HOUR
+    return power.index >= at.normalize() + int(darkest) * HOUR
 
 
 def power_zone(case, truth, rng):

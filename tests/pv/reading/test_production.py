@@ -321,7 +321,7 @@ def test_readings_under_a_device_s_name_are_not_its_serial_numbers(read):
 def test_an_inverter_that_replaces_another(read):
     days = pd.date_range("2024-06-13", periods=4)
     frame = read(export({"Inverter": list("AABB"), "Yield (kWh)": [24, 12, 48, 6]}, days))
-    assert frame.index.tz_localize(None).equals(days)
+    assert list(frame.index.tz_localize(None)) == list(days)
     assert frame["power"].tolist() == [1, 0.5, 2, 0.25]
 
 

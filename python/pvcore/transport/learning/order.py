@@ -117,4 +117,5 @@ def _counted(texts: list[str]) -> np.ndarray | None:
     if not parts.size:
         return None
     is_year = np.isin(parts, _YEARS).all(axis=0)
-    return np.unique(parts[:, np.argsort(~is_year, kind="stable")], axis=0, return_inverse=True)[1]
+    years_first = parts[:, np.argsort(~is_year, kind="stable")]
+    return np.unique(years_first, axis=0, return_inverse=True)[1].ravel()

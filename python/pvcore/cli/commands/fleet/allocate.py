@@ -180,7 +180,9 @@ def _times(result: "pv.Allocation", metered: bool) -> "pd.DataFrame":
     }
     if metered:
         del columns["prob_shortfall"]
-    table = pd.DataFrame({name: x.rename_axis("time").stack() for name, x in columns.items()})
+    table = pd.DataFrame(
+        {name: x.rename_axis("time").stack(future_stack=True) for name, x in columns.items()}
+    )
     return _in_kwh(table, _OF_CONSUMERS, metered)
 
 

@@ -82,7 +82,7 @@ def train_learners(
     noise = {BASELINE_INDEX: SHARP} | noise_of(rows.names) | {DATE: SLOW}
     inputs = baseline.inputs(rows, list(noise))
     # Snow must be learnt from its weather. Known by its date, it would be thought to last.
-    dated = [list(noise).index(name) for name in (DATE, "declination")]
+    dated = np.array([list(noise).index(name) for name in (DATE, "declination")])
     inputs[np.ix_(snow, dated)] = inputs[np.ix_(rng.integers(len(rows), size=snow.sum()), dated)]
     ranges = _ranges(list(noise), inputs)
     inputs = ranges.normalise(inputs)
