@@ -97,11 +97,15 @@ def learn_costs(
     with progress_bar("Learning") as progress:
         learner = transport.CostLearner(method, forgetting=forgetting)
         learner.fit(**arguments, progress=progress)
-    flags = learner.undetermined_.stack()
+    flags = learner.undetermined_.stack(future_stack=True)
     undetermined = flags.index[flags].tolist()
 
     if as_json or (output and output.suffix.lower() == ".json"):
-        costs = learner.cost_.rename_axis(index="from", columns="to").stack().rename("cost")
+        costs = (
+            learner.cost_.rename_axis(index="from", columns="to")
+            .stack(future_stack=True)
+            .rename("cost")
+        )
         names = "method", "strength", "agreement", "weights"
         result = {name: getattr(learner, f"{name}_") for name in names}
         emit_json(result | {"costs": costs.reset_index(), "undetermined": undetermined}, output)

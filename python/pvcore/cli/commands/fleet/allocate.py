@@ -158,7 +158,7 @@ def allocate(
     if totals:
         emit_table(_in_kwh(result.by_consumer(), _OF_CONSUMERS, source.metered), totals)
     if flows:
-        amounts = result.flows.rename_axis("time").stack(["plant", "consumer"])
+        amounts = result.flows.rename_axis("time").stack(["plant", "consumer"], future_stack=True)
         emit_table(
             _in_kwh(amounts[amounts > 0].to_frame("amount"), ["amount"], source.metered), flows
         )
