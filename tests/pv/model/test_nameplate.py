@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -173,3 +175,9 @@ def test_the_zone_shows_a_wrong_longitude_where_no_history_can():
     swapped = pv.Site(5.2, 52.1, "Europe/Amsterdam", kwp=5)
     weather = simulate(swapped, "2024-05-01", 2)[0][COLUMNS]
     assert "far from the zone" in pv.PlantModel.from_nameplate(swapped).predict(weather).notes[0]
+
+
+def test_a_roof_that_faces_north_and_south_is_not_called_east_west():
+    model = pv.PlantModel.from_nameplate(SITE)
+    model.plant_ = replace(model.plant_, physics=replace(model.physics_, azimuth=9, opposite=0.7))
+    assert model.summary()["mount"] == "north-south roof, two faces"

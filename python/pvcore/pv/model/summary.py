@@ -13,7 +13,8 @@ def summary_of(
     """By label; None for what does not apply."""
     physics = plant.physics
     no_angles = physics.tracking or "poa_global" in plant.columns or len(physics.faces) > 1
-    mount = "east-west roof, two faces" if physics.opposite else None
+    roof = "east-west" if 45 <= physics.azimuth % 180 <= 135 else "north-south"
+    mount = f"{roof} roof, two faces" if physics.opposite else None
     faces = {
         f"face {place}": f"{share:.0%}, tilt {tilt:.0f}°, azimuth {azimuth:.0f}°"
         for place, (share, tilt, azimuth) in enumerate(physics.faces, 1)
