@@ -188,3 +188,13 @@ def test_a_zone_far_from_the_sun_is_no_fault_in_itself(longitude, zone, hours):
     weather, power = simulate(site, "2021-04-01", 20)
     history = prepare_history(site, weather[["ghi"]], power.shift(freq=hours * HOUR))
     assert history.power.corr(power) > 0.999
+
+
+@pytest.mark.parametrize("since", ["2013-06-11", "2013-06-12"])
+def test_a_new_unit_in_the_last_days_is_no_outage(since):
+    last = POWER.index >= since
+    with pytest.raises(ValueError, match=rf"1,000 times smaller.*{since}"):
+        prepare_history(SITE, WEATHER, POWER.where(last, POWER * 1000))
+    noise = np.random.default_rng(0).uniform(0.001, 0.004, len(POWER)) * (POWER > 0)
+    found = prepare_history(SITE, WEATHER, POWER.mask(last, noise)).findings
+    assert "outage" in [x.kind for x in found]

@@ -199,9 +199,11 @@ def require_one_power_unit(
         # Snow and a low sun spoil most days of a winter, but not its best.
         factor, best = np.quantile(rest, [0.5, 0.9]) / np.quantile(yields[first:stop], [0.5, 0.9])
         factor, lasting = max(factor, best * (best > UNIT_JUMP)), stop == len(days)
-        if stop - first < 3 or factor < (
-            LASTING_JUMP if lasting and stop - first >= 7 else UNIT_JUMP
-        ):
+        # The last day or two set the unit of what is to come, so they cannot wait for a third.
+        brief = stop - first < 3
+        if brief and not (lasting and sun.step < DAY):
+            continue
+        if factor < (LASTING_JUMP if lasting and stop - first >= 7 else UNIT_JUMP):
             continue
         frost = air is not None and snow_may_lie(air.to_numpy(), sun.step)[rows].mean() > 0.5
         # Daily rows do not show a flicker, so only a length that snow seldom has will do.
@@ -215,7 +217,7 @@ def require_one_power_unit(
         follows = (
             varied and np.ptp(light[rows]) and np.corrcoef(values[rows], light[rows])[0, 1] > 0.4
         )
-        if varied and 0.7 < hours < 1.5 and (sleeps or follows):
+        if varied and 0.7 < hours < 1.5 and (follows or (sleeps and not brief)):
             times = 1000 ** round(np.log10(factor) / 3) if factor > UNIT_JUMP else round(factor)
             message = (
                 f"Power is about {number(times)} times smaller for part of the "
