@@ -78,6 +78,8 @@ class ClockOffsets:
 def nearest_zone(late: float, readings: Readings) -> float:
     """In whole hours; or in halves, as India's zone is, where the rows are short enough to tell."""
     fine = abs(late) > GROSS_SHIFT and np.median(readings.spans.hours) < 0.6
+    lit = readings.values[readings.values > 0]
+    fine = fine and (np.diff(lit) != 0).sum() > 0.6 * len(lit)  # not hourly values, repeated
     return round(2 * late) / 2 if fine and abs(late - round(late)) > 0.38 else float(round(late))
 
 
