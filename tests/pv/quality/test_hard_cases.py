@@ -102,3 +102,17 @@ def test_a_jump_of_the_clock_is_never_left_in(valley):
     np.testing.assert_allclose(measured, power[measured.index])
     with pytest.raises(ValueError, match=r"jumps around 2021-0[34]"):
         prepare_history(site, weather, reset(1))
+
+
+@pytest.mark.parametrize("hours", [0, 1, 6])
+def test_dull_days_tell_a_clock_from_a_hill(hours):
+    site, index = pv.Site(10, 0), pd.date_range("2021-03-01", "2021-05-01", freq="5min", tz="UTC")
+    sun, dull = sun_over(site, index, HOUR / 12), index.day % 3 == 0
+    output = pd.Series(sun.clear * np.where(dull, 0.3, 1) / 200, index)
+    output *= np.random.default_rng(0).uniform(0.9, 1, len(output))
+    shaded = output.where(dull | (sun.hour_angle < np.radians(68)), 0).resample("h").mean()
+    early = output.shift(-9, fill_value=0).resample("h").mean()  # by 45 minutes
+    weather = pd.DataFrame({"temp_air": 25.0}, shaded.index)
+    assert "clock" not in kinds(site, weather, shaded)
+    measured = prepare_history(site, weather, early.shift(freq=hours * HOUR)).measured.dropna()
+    np.testing.assert_allclose(measured, early.shift(1, fill_value=0)[measured.index])

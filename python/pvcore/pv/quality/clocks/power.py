@@ -42,6 +42,7 @@ CLOUDS_SPEAK = (-0.03, 0.15)  # the gain in it that speaks against a shift, and 
 # The share of a fit's error that a shift must remove, by those hours. A fitted azimuth takes up
 # most of a shift, so where output runs up to the dark, it is enough that the fit does not object.
 FIT_GAIN = (-0.25, 0.0), (0.04, -0.04)
+DULL, FEWEST_DULL_DAYS = 0.6, 5  # of the energy of the best day in the month around
 JUMP_DAYS = 14  # compared on each side of a change
 TRIAL_ROWS = 2000  # hours that a trial is fitted on
 
@@ -52,7 +53,7 @@ def power_clock(
     """The offsets of power's stamps. `weather` is on true time, or if `sampled`, near it."""
     if (step := np.median(power.spans.hours)) > 1.5:  # too coarse to show when output starts
         return _coarse_clock(site, power, step)
-    days, asleep = _productive_days(site, power)
+    days, asleep, dull = _productive_days(site, power)
     clock = ClockOffsets.of_days(days)
     late = clock.rest or 0.0
     if len(days) and abs(late) > LEAST_SHIFT + DAY_NOISE / np.sqrt(len(days)):
@@ -63,17 +64,19 @@ def power_clock(
     sky = {name: regrid(weather[name], grid, 0.7, site) for name in light_columns(list(weather))}
     trial, hours = _Trial(site, grid, regrid(power, grid, 0.7), sky), clock.hours.copy()
     stamps, periods = power.spans.starts.tz_convert(site.tz), clock.period(days.middles)
-    if (np.abs(hours) >= GROSS_SHIFT).all():
+    diffuse = np.where(dull, wrapped(days.late - hours[periods]), np.nan)
+    if (np.abs(hours) >= GROSS_SHIFT).all() and not _on_the_hour(diffuse):
         _require_one_hour(clock, np.median(asleep), trial[clock.period(grid.middles) == 0], stamps)
     for each in np.flatnonzero((hours != 0) & (np.abs(hours) < GROSS_SHIFT)):
         own = periods == each
         # Shade can make a day start late, but only a clock can make it run on after sunset.
         dark = np.median(np.sign(hours[each]) * days.late[own] - asleep[own])
         off = abs(np.median(days.late[own]))
-        if trial[clock.period(grid.middles) == each].favours(int(hours[each]), off, dark, sampled):
+        part, unshaded = trial[clock.period(grid.middles) == each], _on_the_hour(diffuse[own])
+        if part.favours(int(hours[each]), off, dark, sampled, unshaded and off > LEAST_SHIFT):
             continue
         sides = [cut for cut in (each - 1, each) if 0 <= cut < len(clock.changes)]
-        if not sides or not all(_jumps(clock, cut, days, asleep) for cut in sides):
+        if not sides or not all(_jumps(clock, int(cut), days, asleep) for cut in sides):
             hours[each] = 0
         elif off <= NEAR_AN_HOUR:  # the clock did change, but these days may be the ones on time
             if clock.hours.all():
@@ -84,6 +87,12 @@ def power_clock(
             )
             raise DataError(describe("clock", message, stamps))
     return replace(clock, hours=hours, rest=clock.rest if hours.any() else late)
+
+
+def _on_the_hour(diffuse: np.ndarray) -> bool:
+    """Whether dull days, which have no shade, are near the sun once moved. Others are NaN."""
+    late = diffuse[np.isfinite(diffuse)]
+    return len(late) >= FEWEST_DULL_DAYS and abs(np.median(late)) < LEAST_SHIFT
 
 
 def _jumps(clock: ClockOffsets, cut: int, days: Days, asleep: np.ndarray) -> bool:
@@ -136,8 +145,11 @@ class _Trial:
         light = {name: values[rows] for name, values in self.light.items()}
         return _Trial(self.site, self.grid[rows], self.power[rows], light)
 
-    def favours(self, lag: int, off: float, dark: float, sampled: bool) -> bool:
-        """Whether power runs `lag` hours late, being `off` the sun, with `dark` hours at night."""
+    def favours(self, lag: int, off: float, dark: float, sampled: bool, unshaded: bool) -> bool:
+        """Whether power runs `lag` hours late, being `off` the sun, with `dark` hours at night.
+
+        It is `unshaded` if dull days show the lag too.
+        """
         light = next(iter(self.light.values()), np.nan * self.power)
         still, moved = (agreement(self.power, light, each) for each in (0, lag))
         # Sampled weather lies as near to power that is on time as to power that is an hour off.
@@ -146,6 +158,8 @@ class _Trial:
                 return False
             if moved > still + CLOUDS_SPEAK[1]:
                 return True
+        if unshaded and self.fit_gain(lag) > FIT_GAIN[1][-1]:
+            return True
         if off > NEAR_AN_HOUR and dark > IN_THE_DARK:
             return dark > 4 * IN_THE_DARK or self.fit_gain(lag) > 2 * FIT_GAIN[1][-1]
         # Shade at one end of the day suits a shift too, but the clouds then tell against it.
@@ -170,11 +184,11 @@ class _Trial:
         return 1 - errors[1] / max(errors[0], 1e-300)
 
 
-def _productive_days(site: Site, power: Readings) -> tuple[Days, np.ndarray]:
-    """The days with a clear beginning and end, and the hours of daylight missed at each end."""
+def _productive_days(site: Site, power: Readings) -> tuple[Days, np.ndarray, np.ndarray]:
+    """The days with clear edges, the hours of daylight missed at each, and which days are dull."""
     power = power[power.spans.steps <= HOUR // TICK]
     if len(power) < 8:
-        return NO_DAYS, np.empty(0)
+        return NO_DAYS, np.empty(0), np.empty(0, bool)
     grid = grid_over(power.spans, HOUR, power.spans.starts[len(power) // 2])
     values = regrid(power, grid, 0.01)
     firsts, stops = runs(unknown := np.isnan(values))
@@ -190,7 +204,7 @@ def _productive_days(site: Site, power: Readings) -> tuple[Days, np.ndarray]:
     if (measured := whole & ~guessed[firsts] & ~guessed[stops - 1]).sum() >= 7:
         whole = measured
     if not whole.any():
-        return NO_DAYS, np.empty(0)
+        return NO_DAYS, np.empty(0), np.empty(0, bool)
     firsts, lasts = firsts[whole], stops[whole] - 1
     before, after = _reach(values, firsts, 1), _reach(values, lasts, -1)
     length = lasts - firsts - 1 + before + after
@@ -199,7 +213,9 @@ def _productive_days(site: Site, power: Readings) -> tuple[Days, np.ndarray]:
     asleep = 24 * sun.lit - length
     clear = (np.abs(asleep) < MOST_ASLEEP) & (sun.lit < 0.9)
     asleep += guessed[firsts] | guessed[lasts]  # a bridged gap makes a day look longer
-    return Days(middles[clear], sun.hour_angle[clear] * 12 / np.pi), asleep[clear] / 2
+    energy = np.cumsum(values)[lasts] - np.cumsum(values)[firsts - 1]
+    dull = energy < DULL * ndimage.maximum_filter1d(energy, 31)
+    return Days(middles[clear], sun.hour_angle[clear] * 12 / np.pi), asleep[clear] / 2, dull[clear]
 
 
 def _reach(values: np.ndarray, edge: np.ndarray, inwards: int) -> np.ndarray:
