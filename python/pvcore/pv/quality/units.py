@@ -148,7 +148,9 @@ def _frost_problem(air: np.ndarray, sun: Sun, low: float, high: float) -> str | 
         return None
     mean, season = np.median(means[known]), np.median(_season(sun)[known])
     margin = WARM_SPELL[0] + WARM_SPELL[1] / np.sqrt(np.isfinite(air).sum() * (sun.step / DAY))
-    too_warm = mean > max(season + high + margin, 1.3 * season, 15)
+    # However hard the winter in training was, a high sun can bring a warm spring.
+    sunniest = max(season, np.median(_season(sun, 0 * DAY)[known]))
+    too_warm = mean > max(season + high + margin, 1.3 * sunniest, 15)
     if not (too_warm and (mean - 32) / 1.8 > season + low - WARM_SPELL[0]):
         return None
     return (
