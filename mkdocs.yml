@@ -6,12 +6,15 @@ theme:
   name: readthedocs
   highlightjs: false  # it would be fetched from another site
 
+extra_css: [manual.css]
+
 nav:
   - Start: index.md
   - Solar plants:
       - commands.md
       - weather.md
       - plants.md
+      - live.md
       - checks.md
       - audits.md
       - fleets.md
@@ -52,6 +55,7 @@ plugins:
         python:
           paths: [python]
           options:
+            extensions: [scripts/own_defaults.py]
             docstring_style: numpy
             docstring_options:
               warn_missing_types: false
