@@ -144,3 +144,9 @@ def test_rising_days_are_not_taken_for_a_counter_without_proof(read, heading, va
     with pytest.raises(ValueError, match="--no-counter"):
         read(text.replace("Energy", heading))
     assert read(text.replace("Energy", "Daily yield"))["energy"].tolist() == values
+
+
+def test_a_single_day_whose_best_hours_are_frozen(read):
+    rises = np.repeat([0, 2, 6, 0, 160, 14, 10, 4, 0], [6, 1, 1, 6, 1, 1, 1, 1, 6])
+    frame = read(export(energy=pd.Series(90_000 + rises.cumsum(), TIMES[:24])))
+    assert frame["energy"].sum() == pytest.approx(rises.sum())

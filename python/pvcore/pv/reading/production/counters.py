@@ -223,7 +223,8 @@ class _Counter:
         if frozen == 0 and values[0] <= 0 and values[top] - values[before] > most:
             return 0, top  # the logger had not heard from the inverter yet
         holds = top + 1 == len(values) or values[top + 1] >= values[top] - self.jitter
-        if frozen < before and holds and self._follows(frozen, top, _CATCH_UP * fastest):
+        rate = max(_CATCH_UP * fastest, most / 4)  # of few rises, a freeze may hide the fastest
+        if frozen < before and holds and self._follows(frozen, top, rate):
             return frozen + 1, top
         return leap, leap
 
