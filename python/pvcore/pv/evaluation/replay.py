@@ -13,6 +13,7 @@ from pvcore.pv.model.kinds import stated_kind
 from pvcore.pv.model.live import Expected, read_measured
 from pvcore.pv.model.model import PlantModel
 from pvcore.pv.quality.clocks.offsets import ClockOffsets
+from pvcore.pv.quality.forecast_runs import issue_times, without_members
 from pvcore.pv.quality.intake import zoned
 from pvcore.pv.resampling.grids import Spans
 from pvcore.pv.resampling.periods import Timeline
@@ -74,14 +75,29 @@ class Records:
     def __init__(
         self, model: PlantModel, weather: pd.DataFrame, power: pd.Series | pd.DataFrame
     ) -> None:
+        weather = without_members(weather)
         self.weather, self.power = weather, power
+        issued = issue_times(model.site, weather)
+        self._issued = (
+            np.full(len(weather), np.iinfo(np.int64).min) if issued is None else ticks(issued)
+        )
+        self._runs = np.unique(self._issued)
         self._weather_ends, self._power_ends = _ends(model, weather), _ends(model, power)
 
     def history(self, now: pd.Timestamp) -> tuple[pd.DataFrame, pd.Series | pd.DataFrame]:
-        return self.weather[self._weather_ends <= now], self.power[self._power_ends <= now]
+        known = (self._weather_ends <= now) & (
+            self._issued <= now.as_unit("us").asm8.view(np.int64)
+        )
+        return self.weather[known], self.power[self._power_ends <= now]
 
-    def weather_over(self, start: pd.Timestamp, end: pd.Timestamp) -> pd.DataFrame:
-        return self.weather[(self._weather_ends > start) & (self._weather_ends < end + HOUR)]
+    def latest_runs(self, times: pd.DatetimeIndex) -> np.ndarray:
+        """In ticks, the weather's last issue by each time; before the first, the time itself."""
+        last = np.searchsorted(self._runs, ticks(times), "right") - 1
+        return np.where(last < 0, ticks(times), self._runs[last])
+
+    def weather_over(self, start: pd.Timestamp, end: pd.Timestamp, run: int) -> pd.DataFrame:
+        within = (self._weather_ends > start) & (self._weather_ends < end + HOUR)
+        return self.weather[within & (self._issued <= run)]
 
 
 def replay(
@@ -94,7 +110,7 @@ def replay(
         end=spans.starts[0], periods=warm + 1, freq="D" if step == DAY else step
     )
     starts = earlier[:-1].as_unit("us").append(spans.starts)
-    expected, physics = _from_weather(model, records, starts, warm)
+    expected, physics = _from_weather(model, records, starts, issued)
     readings = read_measured(site, records.power, model.timing_, expected.size, [])
     power, rows = expected.on_rows(readings), np.arange(warm, len(starts))
     origins = np.searchsorted(ticks(expected.spans.ends), ticks(issued), "right") - 1
@@ -123,16 +139,21 @@ def replay(
 
 
 def _from_weather(
-    model: PlantModel, records: Records, starts: pd.DatetimeIndex, warm: int
+    model: PlantModel, records: Records, starts: pd.DatetimeIndex, issued: pd.DatetimeIndex
 ) -> tuple[Expected, np.ndarray]:
-    """Day by day after the first `warm` rows, so that no later weather has a say in a repair."""
+    """Day by day and run by run, so that no later weather has a say. The last rows are `issued`."""
+    warm = len(starts) - len(issued)
+    runs = records.latest_runs(issued)[(np.arange(len(starts)) - warm).clip(0)]
     sun = sun_over(model.site, starts, model.timing_.step)
     quantiles = np.full((len(sun), len(model._levels)), np.nan)
     air, physics = np.full((2, len(sun)), np.nan)
-    days = warm + np.flatnonzero(np.diff(sun.dates[warm - 1 :]))
+    cuts = warm + np.flatnonzero(np.diff(sun.dates[warm - 1 :]) | np.diff(runs[warm - 1 :]))
     part = None
-    for rows in np.split(np.arange(len(sun)), days):
-        weather = records.weather_over(starts[rows[0]] - CONTEXT, starts[rows[-1]] + sun.step)
+    for rows in np.split(np.arange(len(sun)), cuts):
+        last = np.searchsorted(sun.dates, sun.dates[rows[-1]], "right") - 1  # of that day
+        weather = records.weather_over(
+            starts[rows[0]] - CONTEXT, starts[last] + sun.step, runs[rows[0]]
+        )
         if not len(weather) or sun.night[rows].all():
             continue
         aligned = model._align(weather, quiet=True)

@@ -10,6 +10,7 @@ from pvcore.pv.quality import faults, intake, values
 from pvcore.pv.quality.clocks.verdicts import new_weather_clock
 from pvcore.pv.quality.coverage import coverage
 from pvcore.pv.quality.findings import Finding
+from pvcore.pv.quality.forecast_runs import issue_times, one_run
 from pvcore.pv.quality.history import Timing
 from pvcore.pv.quality.units import Ranges, require_weather_units
 from pvcore.pv.resampling.grids import COARSER, Spans, grid_over, overlap, ratio, regrid
@@ -33,6 +34,7 @@ class AlignedWeather:
     known: np.ndarray  # whether each of the caller's rows has weather
     same_step: bool
     findings: list[Finding]  # what was moved or left out
+    issued: pd.DatetimeIndex | None  # of each of the caller's rows
 
     def restore(self, values: np.ndarray) -> np.ndarray:
         """From rows of `weather` to the caller's rows: NaN where these have no weather."""
@@ -48,6 +50,7 @@ def align_weather(
 
     The caller's rows keep their times. Weather that is off the sun is moved from row to row.
     """
+    weather = one_run(site, weather)
     given, found = intake.weather_table(weather, columns), list[Finding]()
     table = given.set_axis(intake.zoned(site, given.index, "weather"))
     intake.require_nearby(site, weather, table.index)
@@ -96,6 +99,7 @@ def align_weather(
         known[rows] & (rows >= 0),
         bool((spans.steps == timing.step // TICK).all()),
         found,
+        issue_times(site, weather),
     )
 
 

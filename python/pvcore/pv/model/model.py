@@ -17,6 +17,7 @@ from pvcore.pv.forecast.levels import median_of
 from pvcore.pv.forecast.steps import FLICKER, flicker_of
 from pvcore.pv.model import kinds
 from pvcore.pv.model.alignment import AlignedWeather, align_weather
+from pvcore.pv.model.leads import LeadGrowth, leads_of
 from pvcore.pv.model.learning.blend import Blend
 from pvcore.pv.model.learning.folds import fit_on_folds
 from pvcore.pv.model.learning.learners import Learners
@@ -69,6 +70,8 @@ class PlantModel:
         The forward folds' errors as standard normal scores, by the start of their interval.
     kind_
         Whether it was fitted on "forecast" or "observed" weather; None if that is not known.
+    lead_growth_
+        The `lead` in hours that it learnt from, and the variance added `per_day` beyond it.
     service_
         The service that gave that weather, from which `pvcore predict` then fetches; or None.
     """
@@ -78,6 +81,7 @@ class PlantModel:
     nameplate_: Nameplate | None
     ranges_: Ranges | None
     kind_: str | None
+    lead_growth_: LeadGrowth | None
     forecast_error_: kinds.ForecastError | None
 
     def __init__(
@@ -144,6 +148,8 @@ class PlantModel:
         ----------
         weather
             By time, under pvlib's names. It is best of the kind that you will predict from.
+            With a column `issued`, a time may repeat: the model learns from the latest run, and
+            from the older ones how its error grows with lead time.
         power
             In kW. A Series named "energy" holds the kWh of each row.
         progress
@@ -197,6 +203,9 @@ class PlantModel:
         self.blend_ = fit.blend
         self.autocorrelation_ = Autocorrelation.fit(scores, widths, hours).seen_at(hours)
         self.flicker_ = FLICKER
+        self.lead_growth_ = LeadGrowth.fit(
+            weather, history, plant, (features, output), seed, threads
+        )
         self.errors_ = pd.Series(scores[kept], history.weather.index[kept], np.float32, "score")
         self.error_widths_ = widths[kept].astype(np.float32)
         self.seed_ = seed
@@ -219,6 +228,7 @@ class PlantModel:
         ----------
         weather
             With the columns that the model was fitted on, in any step and zone. It may have gaps.
+            Of runs, the latest is taken for each time, and the forecast has that time once.
         measured
             The power up to now, as for `fit`. Rows that it covers are what was produced, the next
             hours follow its last readings, and the next days its level against `weather`, which
@@ -306,7 +316,7 @@ class PlantModel:
     ) -> Self:
         """Makes the nameplate the whole model."""
         nameplate = replace(nameplate, trust=0 * nameplate.trust)
-        self.service_, self.findings_ = service, found
+        self.service_, self.findings_, self.lead_growth_ = service, found, LeadGrowth()
         self.timing_, self.nameplate_, self.plant_ = timing, nameplate, Plant.of(nameplate.physics)
         self.learners_ = self.blend_ = self.kind_ = self.forecast_error_ = self.ranges_ = None
         self.autocorrelation_ = Autocorrelation(USUAL_SHARES).seen_at(timing.step / HOUR)
@@ -336,6 +346,8 @@ class PlantModel:
         weather, sun = aligned.weather, aligned.sun
         errors = Autocorrelation(USUAL_SHARES) if self._widens(sun, kind) else self.autocorrelation_
         quantiles = self._quantiles(weather, sun, kind)
+        if self.lead_growth_ and kind != "observed" and (leads := leads_of(aligned)).max() > 0:
+            quantiles = self.lead_growth_.applied(quantiles, leads, self.plant_.clear(sun))
         return Expected(self.plant_, errors, sun, self._levels, quantiles, weather.get("temp_air"))
 
     def _quantiles(self, weather: Weather, sun: Sun, kind: str | None = None) -> np.ndarray:

@@ -12,6 +12,7 @@ from pvcore.pv.quality.clocks.offsets import ClockOffsets
 from pvcore.pv.quality.clocks.verdicts import SAMPLED, history_clocks
 from pvcore.pv.quality.coverage import COVERAGE, SPARSE_COVERAGE, means_over, require_one_device
 from pvcore.pv.quality.findings import DataError, Finding, describe
+from pvcore.pv.quality.forecast_runs import one_run
 from pvcore.pv.quality.intake import LIGHT
 from pvcore.pv.resampling.grids import COARSER, Readings, Spans, grid_over, overlap, regrid
 from pvcore.pv.site import Site
@@ -206,7 +207,7 @@ def _read_weather(
     site: Site, weather: pd.DataFrame, label: str, found: list[Finding]
 ) -> dict[str, Readings]:
     """The columns that have any values."""
-    table = intake.weather_table(weather)
+    table = intake.weather_table(one_run(site, weather))
     table = table.set_axis(intake.zoned(site, table.index, "weather"))
     intake.require_nearby(site, weather, table.index)
     given, kept = _read(site, table, "weather", label, found), {}

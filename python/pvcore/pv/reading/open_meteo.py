@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pvcore._units import Quantity, parse_unit
+from pvcore.pv.quality.forecast_runs import SPREAD
 
 Reply = dict[str, Any]  # for one place: blocks such as "hourly", each with its "hourly_units"
 
@@ -22,7 +23,6 @@ NAMES = {
     "wind_speed_10m": "wind_speed",
     "relative_humidity_2m": "relative_humidity",
 }
-SPREAD = "ghi_spread"  # the standard deviation of ghi among weather models or members
 _SYNONYMS = {
     "windspeed_10m": "wind_speed_10m",
     "relativehumidity_2m": "relative_humidity_2m",

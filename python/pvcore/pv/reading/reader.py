@@ -13,7 +13,7 @@ from pvcore._words import counted
 from pvcore.files import Kind, Table, is_table_name, is_total
 from pvcore.files.tables.reading import TableOptions, grids_in, table_of, tables_in
 from pvcore.files.tables.sources import contents
-from pvcore.pv.reading import merging, weather
+from pvcore.pv.reading import merging, runs, weather
 from pvcore.pv.reading.conventions import Service
 from pvcore.pv.reading.headings import headings_of, matching
 from pvcore.pv.reading.interpreting import Content, interpret, summary
@@ -89,6 +89,7 @@ def read(
         Indexed by the start of each interval. It has any weather under pvlib's names and in its
         units, and any production as `power` (kW) and `energy` (kWh). `attrs["reading"]` says in one
         line how the file was read. What a file leaves open is a ValueError that names the option.
+        Forecast runs, in a file or as a folder of downloads, repeat times and add `issued`.
     """
     if label not in (None, *LABELS):
         raise ValueError(f"label must be 'start', 'end' or 'instant', not {label!r}")
@@ -109,6 +110,8 @@ def read(
     spelling = TableOptions(decimal, day_first, sheet, encoding, times_down=True)
     found, passed_over = _read_all(files_of(path), spelling, options, zone, time)
     contents = [content for _, content in found]
+    if contents[1:] and not all(content.frame.index.is_unique for content in contents):
+        raise ValueError("forecast runs must all have the same columns, and be read by themselves")
     frame, sums = merging.merged(contents, options, zone or contents[0].frame.index.tz)
     _require_inputs(frame, contents, options)
     frame = frame.rename_axis("time")
@@ -209,8 +212,7 @@ def _read_all(
         tables = [table for table, _ in sources]
         try:
             own = _for_layout(options, tables[0].names, headings)
-            devices = merging.by_device(dated(sources, zone, time), tables)
-            found += [(device, interpret(device, own)) for device in devices]
+            found += _of_layout(sources, own, zone, time)
         except NothingToReadError as refusal:
             refusals[tables[0].source] = refusal
     if not found and not refusals:
@@ -218,6 +220,18 @@ def _read_all(
     if not found:  # a table with columns to choose from is likelier meant than a cover sheet
         raise max(refusals.values(), key=lambda refusal: "--column" in str(refusal))
     return found, [*refusals, *empty]
+
+
+def _of_layout(
+    sources: list[Source], options: ReadOptions, zone: str | None, time: str | None
+) -> list[tuple[DatedTable, Content]]:
+    if forecasts := runs.of_columns(sources, options, zone, time):
+        return [forecasts]
+    whole, tables = dated(sources, zone, time), [table for table, _ in sources]
+    devices = merging.by_device(whole, tables)
+    if devices[1:] and (forecasts := runs.of_downloads(whole, tables, options)):
+        return [forecasts]
+    return [(device, interpret(device, options)) for device in devices]
 
 
 def _for_layout(options: ReadOptions, own: list[str], layouts: list[list[str]]) -> ReadOptions:

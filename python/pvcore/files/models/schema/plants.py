@@ -31,9 +31,18 @@ RECORDS = [
             Field("kind", "text | none", "Of the weather that it was fitted on", None),
             Field("service", "text | none", "That gave this weather", None),
             Field("forecast_error", "ForecastError | none", "Added to a forecast of weather", None),
+            Field("lead_growth", "LeadGrowth | none", "How the error grows with lead time", None),
             Field("nameplate", "Nameplate | none", "The prior, or the whole model", None),
             Field("reading", "ReadingOptions", "How the command line read the files", ABSENT),
             Field("source", "text", "A digest of those files and options, in a fleet", ABSENT),
+        ],
+    ),
+    Record(
+        "LeadGrowth",
+        "pv.model.leads.LeadGrowth",
+        [
+            Field("lead", "number", "Hours ahead at which the intervals were learnt"),
+            Field("per_day", "number", "The share of their variance that each further day adds"),
         ],
     ),
     Record(
