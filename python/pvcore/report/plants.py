@@ -176,7 +176,7 @@ def _scores_table(periods: pd.DataFrame, unit: Scale) -> Table:
         "skill_persistence": ("Skill: persistence", percent),
         "skill_physics": ("Skill: physics", percent),
     }
-    shown = periods.dropna(axis=1, how="all")
+    shown = periods[list(formats)].dropna(axis=1, how="all")
     rows = [
         [str(name), *(formats[key][1](row[key]) for key in shown)] for name, row in shown.iterrows()
     ]

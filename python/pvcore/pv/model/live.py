@@ -16,8 +16,8 @@ from pvcore.pv.quality import intake, values
 from pvcore.pv.quality.caps import find_caps
 from pvcore.pv.quality.clocks.offsets import ClockOffsets, lateness
 from pvcore.pv.quality.coverage import COVERAGE, require_one_device
-from pvcore.pv.quality.faults import DEAD
-from pvcore.pv.quality.findings import Finding, report
+from pvcore.pv.quality.faults import DEAD, SHORTEST_OUTAGE
+from pvcore.pv.quality.findings import Finding, report, runs, within
 from pvcore.pv.quality.history import Timing
 from pvcore.pv.resampling.grids import COARSER, Readings, Spans, overlap, regrid
 from pvcore.pv.resampling.periods import Timeline
@@ -128,6 +128,13 @@ class Expected:
         """The rows with no output, where some was expected."""
         return (power <= DEAD * self.size) & (self.median > DIM / 2 * self.size)
 
+    def outages(self, power: np.ndarray) -> np.ndarray:
+        """The rows that are `off` for long enough to be no dusk or storm, and not after frost."""
+        firsts, stops = runs(self.off(power) & ~self.frost)
+        lost = np.append(0, np.nancumsum(self.median)) * (self.sun.step / HOUR) / self.size
+        long = 1000 * (lost[stops] - lost[firsts]) > SHORTEST_OUTAGE
+        return within(firsts[long], stops[long], len(power))
+
     def updater(self, readings: Readings, power: np.ndarray) -> Updater:
         """Follows `power`, which is `readings` on these rows. No row is judged by a later one."""
         off, site = self.off(power), self.sun.site
@@ -179,7 +186,7 @@ class Update:
             notes.append(f"Measured power runs {lateness(late)} the sun; moved to its true time.")
         top = np.nanmax(expected.quantiles, initial=0)
         capped = find_caps(power, expected.median, top, timing.step)
-        off, starts = expected.off(power) & ~expected.frost, expected.sun.starts
+        off, starts = expected.outages(power), expected.sun.starts
         for rows, what in (off, "shows an outage"), (capped, "is held at a cap"):
             message = f"Measured power {what} on {{count}} ({{dates}}), which is not carried on."
             found += report("outage", message, starts[rows])
