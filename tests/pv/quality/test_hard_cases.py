@@ -116,3 +116,29 @@ def test_dull_days_tell_a_clock_from_a_hill(hours):
     assert "clock" not in kinds(site, weather, shaded)
     measured = prepare_history(site, weather, early.shift(freq=hours * HOUR)).measured.dropna()
     np.testing.assert_allclose(measured, early.shift(1, fill_value=0)[measured.index])
+
+
+def test_mistimed_clouds_do_not_overrule_the_sun():
+    site = pv.Site(45, 10)
+    weather, power = simulate(site, "2021-05-01", 40)
+    clear = sun_over(site, weather.index, HOUR).clear
+    dull = np.where(weather.index.day % 3 == 0, 0.3, 1)
+    draws = pd.DataFrame(np.random.default_rng(0).uniform(0.8, 1, (len(power), 2)), power.index)
+    clouds, foreseen = draws[0], 0.3 * draws[0].shift(1, fill_value=1) + 0.7 * draws[1]
+    weather = (clear * dull * foreseen).to_frame("ghi")
+    power = clear * dull * clouds / 200
+    assert "clock" not in kinds(site, weather, power)
+    measured = prepare_history(site, weather, power.shift(freq=HOUR)).measured.dropna()
+    np.testing.assert_allclose(measured, power[measured.index])
+
+
+def test_a_new_shift_whose_date_is_in_doubt():
+    model = pv.PlantModel(SITE).fit(WEATHER[-24 * 20 :].shift(freq=10 * HOUR), POWER)
+    with pytest.raises(ValueError, match="9 hours ahead of the sun, or 15 hours behind"):
+        model.predict(ALL_WEATHER["2013-06-13":"2013-06-19"].shift(freq=15 * HOUR))
+
+
+def test_many_spikes_of_an_hour_in_short_rows():
+    spiked = POWER.mask((POWER.index.hour == 12) & (POWER.index.day % 5 == 0), 150.0)
+    history = prepare_history(SITE, WEATHER, spiked.resample("15min").ffill())
+    assert history.measured.max() <= POWER.max()

@@ -92,6 +92,11 @@ def possible_power(site: Site, power: Readings, found: list[Finding]) -> Reading
     """Without spikes, and with the plant's own draw as zero output."""
     values, starts = power.values, power.spans.starts.tz_convert(site.tz)
     peak = peak_of(values)
+    rows = int(3 / np.median(power.spans.hours)) | 1  # in three hours
+    if rows > 3 and len(values) > 24 * rows:
+        # In short rows, spikes that last an hour can be so many that they pass for the peak.
+        lasting = peak_of(ndimage.median_filter(values, rows))
+        peak = lasting if peak > 5 * lasting > 0 else peak
     if problem := _power_problem(site, power, peak):
         raise DataError(describe("units", problem, starts))
     late = _caught_up(site, power)

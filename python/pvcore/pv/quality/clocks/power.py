@@ -155,7 +155,8 @@ class _Trial:
         # Sampled weather lies as near to power that is on time as to power that is an hour off.
         if not sampled and max(still, moved) > CLOUDS_AGREE:
             if moved < still + CLOUDS_SPEAK[0]:
-                return False
+                # A forecast can mistime its clouds, but dull days and the fit do not both err.
+                return unshaded and off > NEAR_AN_HOUR and self.fit_gain(lag) > FIT_GAIN[1][0]
             if moved > still + CLOUDS_SPEAK[1]:
                 return True
         if unshaded and self.fit_gain(lag) > FIT_GAIN[1][-1]:

@@ -63,6 +63,13 @@ def new_weather_clock(
         _require_longitude(site, [clock], readings.spans.starts)
     if (_open_dates(site, clock, guide.is_rough) & ~np.isin(clock.hours, known)).any():
         raise _half_a_day("Weather runs", site, readings)
+    hours = clock.hours[-1]
+    if known and abs(hours) > GROSS_SHIFT and np.abs(hours - np.array(known)).min() > 12:
+        message = (
+            f"Weather runs {lateness(hours)} the sun, or {lateness(hours - 24 * np.sign(hours))} "
+            "it, which is nearer to what the training weather did: check the stamps' time zone."
+        )
+        raise DataError(describe("clock", message, readings.spans.starts.tz_convert(site.tz)))
     if len(guide.days):
         found += _findings(site, "Weather", clock, readings)
     elif len(readings):
