@@ -6,13 +6,13 @@
 namespace pvcore::bindings {
 namespace {
 
-py::tuple fit_width(const Array<double>& cue_array, const Array<double>& error_array) {
-  const auto cues = as_matrix(cue_array, "cues");
+py::tuple fit_width(const Array<double>& covariate_array, const Array<double>& error_array) {
+  const auto covariates = as_matrix(covariate_array, "covariates");
   const auto errors = as_span(error_array, "errors");
-  NewMatrix<double> lines(cues.columns, calibration::kLineSize);
+  NewMatrix<double> lines(covariates.columns, calibration::kLineSize);
   NewVector<double> standardised(errors.size());
   without_gil(1, [&](const Job& job) {
-    calibration::fit_width(job, cues, errors, lines.view, standardised.view);
+    calibration::fit_width(job, covariates, errors, lines.view, standardised.view);
   });
   return py::make_tuple(lines.array, standardised.array);
 }
@@ -20,11 +20,11 @@ py::tuple fit_width(const Array<double>& cue_array, const Array<double>& error_a
 Array<double> log_width(const Array<double>& line_array, const std::vector<Array<double>>& tables,
                         size_t threads) {
   const auto lines = as_matrix(line_array, "lines");
-  std::vector<Matrix<const double>> cues;
-  for (const auto& table : tables) cues.push_back(as_matrix(table, "cues"));
-  NewVector<double> logs(cues.at(0).rows);
+  std::vector<Matrix<const double>> covariates;
+  for (const auto& table : tables) covariates.push_back(as_matrix(table, "covariates"));
+  NewVector<double> logs(covariates.at(0).rows);
   without_gil(threads,
-              [&](const Job& job) { calibration::log_width(job, lines, cues, logs.view); });
+              [&](const Job& job) { calibration::log_width(job, lines, covariates, logs.view); });
   return logs.array;
 }
 

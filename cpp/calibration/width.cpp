@@ -15,7 +15,7 @@ constexpr size_t kMostCues = 12;
 constexpr int kScoringSteps = 5;
 constexpr double kRidge = 8;         // a prior deviation of about 0.35 on each height
 constexpr double kLargestRatio = 6;  // of error to width: one outlier must not bend a line
-constexpr double kChanceGain = 3;    // in variances: about what one idle cue gains
+constexpr double kChanceGain = 3;    // in variances: about what one idle covariate gains
 constexpr size_t kRowsPerTask = 512;
 
 // A value lies between two knots; `share` is the upper one's part in it.
@@ -39,18 +39,18 @@ Place place_on(std::span<const double> line, double value) {
 }
 
 // Knots span two deviations either side of the mean, within the values seen.
-void set_knots(Matrix<const double> cues, size_t cue, std::span<double> line) {
-  const double origin = cues(0, cue);
+void set_knots(Matrix<const double> covariates, size_t covariate, std::span<double> line) {
+  const double origin = covariates(0, covariate);
   double sum = 0, squares = 0, least = 0, most = 0;
-  for (size_t i = 0; i < cues.rows; ++i) {
-    const double value = cues(i, cue) - origin;
+  for (size_t i = 0; i < covariates.rows; ++i) {
+    const double value = covariates(i, covariate) - origin;
     sum += value;
     squares += value * value;
     least = std::min(least, value);
     most = std::max(most, value);
   }
-  const double mean = sum / cues.rows;
-  const double reach = 2 * std::sqrt(std::max(0.0, squares / cues.rows - mean * mean));
+  const double mean = sum / covariates.rows;
+  const double reach = 2 * std::sqrt(std::max(0.0, squares / covariates.rows - mean * mean));
   const double low = std::max(least, mean - reach), high = std::min(most, mean + reach);
   std::ranges::fill(line, 0);
   line[0] = origin + low;
@@ -59,27 +59,29 @@ void set_knots(Matrix<const double> cues, size_t cue, std::span<double> line) {
 
 double surprise(double ratio) { return std::min(std::abs(ratio), kLargestRatio) - 1; }
 
-// The cues that tell most about the errors' size, each taken alone, and more than chance would.
-std::vector<size_t> best_cues(const Job& job, Matrix<const double> cues,
-                              std::span<const double> errors, Matrix<double> lines) {
+// The covariates that tell most about the errors' size, each taken alone, and more than chance
+// would.
+std::vector<size_t> best_covariates(const Job& job, Matrix<const double> covariates,
+                                    std::span<const double> errors, Matrix<double> lines) {
   double mean = 0, square = 0;
   for (const double error : errors) {
     mean += surprise(error) / errors.size();
     square += surprise(error) * surprise(error) / errors.size();
   }
-  const double by_chance = (square - mean * mean) * (kChanceGain + 2 * std::log(cues.columns));
+  const double by_chance =
+      (square - mean * mean) * (kChanceGain + 2 * std::log(covariates.columns));
   std::vector<size_t> order;
-  std::vector<double> gain(cues.columns);
-  for (size_t cue = 0; cue < cues.columns; ++cue) {
+  std::vector<double> gain(covariates.columns);
+  for (size_t covariate = 0; covariate < covariates.columns; ++covariate) {
     job.checkpoint();
     std::array<double, kKnots> sums{}, counts{};
-    for (size_t i = 0; i < cues.rows; ++i) {
-      const Place place = place_on(lines.row(cue), cues(i, cue));
+    for (size_t i = 0; i < covariates.rows; ++i) {
+      const Place place = place_on(lines.row(covariate), covariates(i, covariate));
       place.add(surprise(errors[i]) - mean, sums.data());
       place.add(1, counts.data());
     }
-    for (size_t k = 0; k < kKnots; ++k) gain[cue] += sums[k] * sums[k] / (counts[k] + kRidge);
-    if (gain[cue] > by_chance) order.push_back(cue);
+    for (size_t k = 0; k < kKnots; ++k) gain[covariate] += sums[k] * sums[k] / (counts[k] + kRidge);
+    if (gain[covariate] > by_chance) order.push_back(covariate);
   }
   std::ranges::stable_sort(order, [&](size_t a, size_t b) { return gain[a] > gain[b]; });
   order.resize(std::min(order.size(), kMostCues));
@@ -88,10 +90,12 @@ std::vector<size_t> best_cues(const Job& job, Matrix<const double> cues,
 
 // Each row's places on the chosen lines, numbered along all their knots.
 struct Design {
-  size_t cues;
+  size_t covariates;
   std::vector<Place> places;
 
-  std::span<const Place> row(size_t i) const { return {places.data() + i * cues, cues}; }
+  std::span<const Place> row(size_t i) const {
+    return {places.data() + i * covariates, covariates};
+  }
 
   double dot(size_t i, const double* heights) const {
     double sum = 0;
@@ -106,21 +110,23 @@ struct Design {
 }  // namespace
 
 // Fisher scoring on a Laplace likelihood, whose information matrix is the same at every step.
-void fit_width(const Job& job, Matrix<const double> cues, std::span<const double> errors,
+void fit_width(const Job& job, Matrix<const double> covariates, std::span<const double> errors,
                Matrix<double> lines, std::span<double> standardised) {
-  require(cues.rows == errors.size() && cues.size() > 0, "cues must have one row per error");
-  for (size_t cue = 0; cue < cues.columns; ++cue) set_knots(cues, cue, lines.row(cue));
-  const auto chosen = best_cues(job, cues, errors, lines);
+  require(covariates.rows == errors.size() && covariates.size() > 0,
+          "covariates must have one row per error");
+  for (size_t covariate = 0; covariate < covariates.columns; ++covariate)
+    set_knots(covariates, covariate, lines.row(covariate));
+  const auto chosen = best_covariates(job, covariates, errors, lines);
   std::ranges::copy(errors, standardised.begin());
   if (chosen.empty()) return;
-  const size_t rows = cues.rows, size = chosen.size() * kKnots;
+  const size_t rows = covariates.rows, size = chosen.size() * kKnots;
 
   Design design{chosen.size(), {}};
   design.places.reserve(rows * chosen.size());
   Eigen::MatrixXd information = kRidge * Eigen::MatrixXd::Identity(size, size);
   for (size_t i = 0; i < rows; ++i) {
     for (size_t c = 0; c < chosen.size(); ++c) {
-      const Place place = place_on(lines.row(chosen[c]), cues(i, chosen[c]));
+      const Place place = place_on(lines.row(chosen[c]), covariates(i, chosen[c]));
       design.places.push_back({c * kKnots + place.knot, place.share});
     }
     for (const Place& place : design.row(i)) {
@@ -155,21 +161,21 @@ void fit_width(const Job& job, Matrix<const double> cues, std::span<const double
 }
 
 void log_width(const Job& job, Matrix<const double> lines,
-               std::span<const Matrix<const double>> cues, std::span<double> logs) {
+               std::span<const Matrix<const double>> covariates, std::span<double> logs) {
   size_t count = 0;
-  for (const auto& table : cues) {
-    require(table.rows == logs.size(), "the cues differ in length");
+  for (const auto& table : covariates) {
+    require(table.rows == logs.size(), "the covariates differ in length");
     count += table.columns;
   }
   require(lines.rows == count && lines.columns == kLineSize,
-          "the calibration does not have one line per cue");
+          "the calibration does not have one line per covariate");
   parallel_for(job, blocks_of(logs.size(), kRowsPerTask), kRowsPerTask * count, [&](size_t task) {
     const size_t first = task * kRowsPerTask, end = std::min(logs.size(), first + kRowsPerTask);
     std::fill(&logs[first], logs.data() + end, 0.0);
-    for (size_t cue = 0; const auto& table : cues) {
+    for (size_t covariate = 0; const auto& table : covariates) {
       for (size_t column = 0; column < table.columns; ++column) {
         std::array<double, kLineSize> line;  // a copy, which the sums cannot overwrite
-        std::ranges::copy(lines.row(cue++), line.begin());
+        std::ranges::copy(lines.row(covariate++), line.begin());
         for (size_t i = first; i < end; ++i)
           logs[i] += place_on(line, table(i, column)).of(&line[2]);
       }

@@ -15,9 +15,9 @@ _FAR_LOGIT = 12
 
 @dataclass
 class ErrorCalibration:
-    """For a model that predicts one number: the shape of its errors, and their width by cue.
+    """For a model that predicts one number: the shape of its errors, and their width by covariate.
 
-    Cues are whatever may tell how large an error will be: the prediction, the inputs, or the
+    Covariates are whatever may tell how large an error will be: the prediction, the inputs, or the
     logarithm of the members' disagreement.
     """
 
@@ -27,9 +27,9 @@ class ErrorCalibration:
     errors: Floats
 
     @classmethod
-    def fit(cls, errors: Floats, *cues: Floats, weights: Floats) -> "ErrorCalibration":
-        """From held-out errors (actual less predicted); each cue is a column or a table."""
-        table = np.column_stack(cues)
+    def fit(cls, errors: Floats, *covariates: Floats, weights: Floats) -> "ErrorCalibration":
+        """From held-out errors (actual less predicted); each covariate is a column or a table."""
+        table = np.column_stack(covariates)
         if not len(errors):  # a single training row, which the model can only repeat
             errors, table, weights = np.zeros(1), np.zeros((1, table.shape[1])), np.ones(1)
         # The width's fit counts every row alike, so light rows take part only by their share.
@@ -43,9 +43,9 @@ class ErrorCalibration:
         lines, standardised = core.fit_width(table, errors / size)
         return cls(lines, size, *_empirical_quantiles(standardised, weights))
 
-    def distribution(self, prediction: Floats, *cues: Floats, threads: int) -> ScaledErrors:
-        """About each prediction, from the same cues as in `fit`."""
-        tables = [cue.reshape(len(cue), -1) for cue in cues]
+    def distribution(self, prediction: Floats, *covariates: Floats, threads: int) -> ScaledErrors:
+        """About each prediction, from the same covariates as in `fit`."""
+        tables = [covariate.reshape(len(covariate), -1) for covariate in covariates]
         width = self.size * np.exp(core.log_width(self.lines, tables, threads))
         return ScaledErrors(prediction, width, Quantiles(self.levels, self.errors[np.newaxis]))
 

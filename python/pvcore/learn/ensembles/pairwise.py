@@ -137,7 +137,7 @@ class PairwiseRegressor(Regressor):
         factor = refit_factor(
             best.errors, count, lambda: try_out(best.estimator, split_rows(len(rows), 2)).errors
         )
-        # The estimates' spread is no cue: it differs more between two fits than between two rows.
+        # The estimates' spread is no covariate: it differs more between fits than between rows.
         honest = rows.y[judged] - best.errors
         self._calibrate(rows, judged, honest, honest, rows.X[judged], factor=factor, symmetric=True)
         assert isinstance(self.calibration_, ErrorCalibration)

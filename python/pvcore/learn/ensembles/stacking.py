@@ -135,8 +135,8 @@ class StackedRegressor(Regressor):
         factor = refit_factor(errors[:, -1], self.cv, errors_of_halves) if shuffled else 1.0
         first = np.unique(held_out.position, return_index=True)[1][:MOST_JUDGED]
         blended = blended[: len(first)]
-        cues = self._cues(blended, opinions.values[first], rows.X[judged[first]])
-        self._calibrate(rows, judged[first], blended, *cues, factor=factor)
+        covariates = self._covariates(blended, opinions.values[first], rows.X[judged[first]])
+        self._calibrate(rows, judged[first], blended, *covariates, factor=factor)
         return self
 
     def _predict(self, inputs: Floats) -> Floats:
@@ -145,7 +145,7 @@ class StackedRegressor(Regressor):
     def _claim(self, inputs: Floats) -> tuple[Floats, ...]:
         opinions = self._opinions(inputs)
         blended = self.final_estimator_.predict(opinions)
-        return blended, *self._cues(blended, opinions, inputs)
+        return blended, *self._covariates(blended, opinions, inputs)
 
     def _opinions(self, inputs: Floats) -> Floats:
         return ask(self.members_, self._for_member(inputs.astype(np.float64, copy=False)))
@@ -194,7 +194,7 @@ class StackedRegressor(Regressor):
             blended[test] = self._fit_final(opinions.take(train), seed).predict(opinions.X[test])
         return blended
 
-    def _cues(self, blended: Floats, opinions: Floats, inputs: Floats) -> tuple[Floats, ...]:
+    def _covariates(self, blended: Floats, opinions: Floats, inputs: Floats) -> tuple[Floats, ...]:
         disagreement = np.log(opinions.std(axis=1) / (self.cv_rmse_ or 1.0) + 0.01)
         return blended, disagreement, inputs
 

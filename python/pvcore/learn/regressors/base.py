@@ -69,14 +69,14 @@ class Regressor(RegressorMixin, BaseEstimator):
         -------
         A `Distribution`, in the target's unit.
         """
-        claimed, *cues = self._claim(self._query(X))
+        claimed, *covariates = self._claim(self._query(X))
         inside: Any = claimed if self.bounds_ is None else self.bounds_.given_inside(claimed)
         distribution: Distribution
         if isinstance(self.calibration_, LevelCalibration):
             distribution = self.calibration_.distribution(inside)
         else:
             threads = thread_count(self.n_jobs)
-            distribution = self.calibration_.distribution(inside, *cues, threads=threads)
+            distribution = self.calibration_.distribution(inside, *covariates, threads=threads)
         if self.bounds_ is None:
             return distribution
         return Piled(distribution, self.bounds_, _expected(claimed))
@@ -85,7 +85,7 @@ class Regressor(RegressorMixin, BaseEstimator):
         raise NotImplementedError
 
     def _claim(self, inputs: Floats) -> tuple[Any, ...]:
-        """The model's own `Quantiles`; or its predictions, followed by the cues to their errors."""
+        """The model's own `Quantiles`; or its predictions, then the covariates of their errors."""
         raise NotImplementedError
 
     def _within_bounds(self, values: Floats) -> Floats:
@@ -127,7 +127,7 @@ class Regressor(RegressorMixin, BaseEstimator):
         rows: DistinctRows,
         judged: Integers,
         claimed: Floats | Quantiles,
-        *cues: Floats,
+        *covariates: Floats,
         factor: float = 1.0,
         symmetric: bool = False,
     ) -> None:
@@ -144,10 +144,13 @@ class Regressor(RegressorMixin, BaseEstimator):
         if isinstance(claimed, Quantiles):
             self.calibration_ = LevelCalibration.fit(claimed[kept], actual[kept], weights[kept])
         else:
-            errors, cues = factor * (actual - claimed)[kept], tuple(cue[kept] for cue in cues)
+            errors, covariates = (
+                factor * (actual - claimed)[kept],
+                tuple(covariate[kept] for covariate in covariates),
+            )
             if symmetric and self.bounds_ is None:
                 errors[::2] *= -1
-            self.calibration_ = ErrorCalibration.fit(errors, *cues, weights=weights[kept])
+            self.calibration_ = ErrorCalibration.fit(errors, *covariates, weights=weights[kept])
 
     def _query(self, X: Any) -> Floats:
         """Encoded rows to predict, as float32 or float64."""

@@ -62,10 +62,10 @@ class GRNNRegressor(Regressor):
         self.blocks_, self.boxes_, self.scaling_ = model = table.arranged(spread)
 
         judged = np.arange(min(len(rows), MOST_JUDGED))
-        mean, *cues = _cues(table.left_out(model, judged))
+        mean, *covariates = _covariates(table.left_out(model, judged))
         tuned_on_few = given is None and 2 < len(rows) < _ROWS_PER_SPREAD * len(spread)
         honest = _untuned_means(table)[judged] if tuned_on_few else mean
-        self._calibrate(rows, judged, honest, mean, *cues, rows.X[judged])
+        self._calibrate(rows, judged, honest, mean, *covariates, rows.X[judged])
         return self
 
     def _predict(self, inputs: Floats) -> Floats:
@@ -75,8 +75,8 @@ class GRNNRegressor(Regressor):
     def _claim(self, inputs: Floats) -> tuple[Floats, ...]:
         threads = thread_count(self.n_jobs)
         moments = core.moments(self.blocks_, self.boxes_, self.scaling_, inputs, None, threads)
-        mean, *cues = _cues(moments)
-        return mean, mean, *cues, inputs
+        mean, *covariates = _covariates(moments)
+        return mean, mean, *covariates, inputs
 
     def _given_spread(self) -> Floats | None:
         given: Any = self.spread
@@ -106,7 +106,7 @@ def _untuned_means(table: KernelRows) -> Floats:
     return means
 
 
-def _cues(moments: Floats) -> tuple[Floats, Floats, Floats]:
+def _covariates(moments: Floats) -> tuple[Floats, Floats, Floats]:
     """The mean, the log of the neighbours' variance, and how many neighbours there are."""
     mean, variance, log_weight = moments.T
     return mean, np.log(variance + 1e-4), np.arcsinh(log_weight / 2)

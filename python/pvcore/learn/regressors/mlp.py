@@ -122,9 +122,9 @@ class MLPRegressor(Regressor):
             honest = trainer.with_companions(rows, honest, seed, threads)
         judged = np.flatnonzero(~np.isnan(honest[:, 0]))
         if self.quantiles is None:
-            # A leave-one-out output leans away from its row's target, so is no fair cue.
-            cues = self.networks_.predict(rows.X[judged], threads), rows.X[judged]
-            self._calibrate(rows, judged, honest[judged, 0], *cues, factor=factor)
+            # A leave-one-out output leans away from its row's target, so is no fair covariate.
+            covariates = self.networks_.predict(rows.X[judged], threads), rows.X[judged]
+            self._calibrate(rows, judged, honest[judged, 0], *covariates, factor=factor)
         else:
             self._calibrate(rows, judged, Quantiles(self.quantiles, honest[judged]))
         return self

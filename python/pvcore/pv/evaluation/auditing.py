@@ -9,7 +9,7 @@ import pandas as pd
 from scipy.ndimage import uniform_filter1d
 from scipy.special import stdtr
 
-from pvcore.pv.evaluation.books import TRIFLE, Z90, Loss, ledger
+from pvcore.pv.evaluation.books import SMALLEST_LOSS, Z90, Loss, ledger
 from pvcore.pv.evaluation.drops import TAILS, Yields, find_drops
 from pvcore.pv.evaluation.scoring import LEVELS, measured_energy
 from pvcore.pv.forecast.forecast import Forecast
@@ -58,18 +58,18 @@ def audit_plant(
         raise ValueError("no whole day has both weather and power")
     if np.nansum(actual) > WRONG_UNIT * np.nansum(upper) > 0:
         raise ValueError("power is far above anything that the model expects: it must be in kW")
-    trifle, deviation = TRIFLE * expected[known].mean(), (upper - lower) / (2 * Z90)
+    smallest, deviation = SMALLEST_LOSS * expected[known].mean(), (upper - lower) / (2 * Z90)
 
     def chance(kwh: np.ndarray) -> np.ndarray:
         below = energy.prob_between(-1.0, np.nan_to_num(kwh)).to_numpy()
         return np.where(np.isnan(kwh), np.nan, below)
 
     # First what single rows show; then what is left is set against the days around it.
-    shares = (rows.share_of(x) for x in rows.dead(trifle))
-    off, covered = (expected * x * ((expected * x > trifle) | (x > 0.5)) for x in shares)
+    shares = (rows.share_of(x) for x in rows.dead(smallest))
+    off, covered = (expected * x * ((expected * x > smallest) | (x > 0.5)) for x in shares)
     held = rows.held_back()
     snowy = rows.snowy(covered > 0)
-    telling = (off + covered + held < 0.1 * expected) & (expected > 5 * trifle)
+    telling = (off + covered + held < 0.1 * expected) & (expected > 5 * smallest)
     telling &= ~(snowy & (actual < 0.7 * expected))
     yields = find_drops(
         np.where(telling, ratio(actual + off + covered + held, expected), np.nan),
@@ -89,7 +89,7 @@ def audit_plant(
         return np.fmin(chance(kwh / usual), SECOND_OPINION * stdtr(TAILS, score))
 
     explained = actual + off + covered + held + dropped
-    unexplained = np.where((probability(explained) < level) & (shortfall > trifle), shortfall, 0)
+    unexplained = np.where((probability(explained) < level) & (shortfall > smallest), shortfall, 0)
 
     losses = {
         "outage": _measured(off, expected, yields),
@@ -178,7 +178,7 @@ class _Rows:
         mean = np.where(np.isnan(self.measured), 0, self.mean)
         return np.nan_to_num(ratio(self.days.hours @ (mean * rows), self.days.hours @ mean))
 
-    def dead(self, trifle: float) -> tuple[np.ndarray, np.ndarray]:
+    def dead(self, smallest: float) -> tuple[np.ndarray, np.ndarray]:
         """The rows of outages, and those under snow: no output, where some was all but sure."""
         top, count = self.mean.max(), len(self.mean)
         none = self.measured <= DEAD * top
@@ -191,7 +191,7 @@ class _Rows:
             running = np.append(0, np.cumsum(np.where(none, kw * hours, 0)))
             return running[stops] - running[firsts]
 
-        sure = totals(np.nan_to_num(self.forecast.quantile(0.1).to_numpy())) > trifle
+        sure = totals(np.nan_to_num(self.forecast.quantile(0.1).to_numpy())) > smallest
         snow = totals(self.mean * (self.frost & ~self.thawed)) > MOSTLY * totals(self.mean)
         # The dim rows at either end of a spell belong to it.
         edges = np.concatenate([[-1], awake, [count]])

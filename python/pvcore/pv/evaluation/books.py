@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 CAUSES = ("outage", "cap", "snow", "drop", "dip")
-TRIFLE = 0.02  # of a usual day's energy; a smaller loss is never flagged
+SMALLEST_LOSS = 0.02  # of a usual day's energy; a smaller loss is never flagged
 Z90 = 1.645  # deviations from the middle of a 90 % interval to its ends
 DULL_SPELL = 4  # days on which a cap may not bind, and yet be the same cap
 

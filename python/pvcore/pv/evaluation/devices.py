@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 import pandas as pd
 
-from pvcore.pv.evaluation.books import CAUSES, TRIFLE, Loss, balance, ledger
+from pvcore.pv.evaluation.books import CAUSES, SMALLEST_LOSS, Loss, balance, ledger
 from pvcore.pv.evaluation.device_tables import Devices, Powers
 from pvcore.pv.evaluation.drops import find_drops
 from pvcore.pv.evaluation.peers import Comparison, steady_shortfalls
@@ -169,14 +169,14 @@ def _days(
     outage, held = daily(due * off), daily((due - kw) * capped).clip(0)
 
     typical = max(float(np.mean(daily(due))), 1e-12)
-    telling = (outage + held < 0.5 * expected) & (expected > 5 * TRIFLE * typical)
+    telling = (outage + held < 0.5 * expected) & (expected > 5 * SMALLEST_LOSS * typical)
     # Too short a table shows no seasons, and the shape of the day must stand in for them.
     wander = LEAST_WANDER + (peers.swings[at] or distance)
     yields = find_drops(
         np.where(telling, ratio(actual + outage + held, expected), np.nan),
         (LEAST_WANDER + distance) * np.sqrt(ratio(np.full(len(expected), typical), expected)),
         bias=2 * wander,
-        dust=wander / 2,
+        soiling=wander / 2,
         clearance=min(CLEARANCE * wander + distance / 4, 0.4),
         offset=1.0,  # its level comes from these same days, and proves nothing
     )
@@ -186,10 +186,10 @@ def _days(
     expected, outage = expected * yields.healthy, outage * yields.healthy
     short = expected - outage - held - dropped - actual
     odd = np.abs(short) > np.maximum(
-        np.maximum(DIP[0] * error, DIP[1] * expected), TRIFLE * typical
+        np.maximum(DIP[0] * error, DIP[1] * expected), SMALLEST_LOSS * typical
     )
     amounts = {
-        "outage": outage * (outage > TRIFLE * typical),
+        "outage": outage * (outage > SMALLEST_LOSS * typical),
         "cap": held,
         "dip": short.clip(0) * odd,
     }

@@ -15,7 +15,7 @@ SHORTEST_SHIFT, SHORTEST_DROP = 4, 7  # days that tell
 SMALLEST_DROP, FURTHER = 0.03, 0.02
 SPELL_DAYS, WANDER_DAYS, SEASON_DAYS = 1.5, 30.0, 75.0
 SPELL, WANDER = 0.5, 0.25  # of a day's scatter: what lasts for a spell of weather, and for weeks
-DUST = 0.012  # the wander of even a well-measured plant
+SOILING = 0.012  # the wander of even a well-measured plant
 # The squared standard errors that a shift needs, and the further ones for each edge that is free
 # to lie anywhere. Plants seldom gain, so a rise needs more. Set so that the test periods of eight
 # public plants show no drop.
@@ -39,14 +39,14 @@ def find_drops(
     ratio: np.ndarray,
     width: np.ndarray,
     bias: np.ndarray | float,
-    dust: float = DUST,
+    soiling: float = SOILING,
     offset: float = 0.0,
     clearance: float = 0.0,
 ) -> Yields:
     """From each consecutive day's actual over expected energy, NaN where it does not tell.
 
     `width` is a first guess at each ratio's deviation; the data settle its scale. `bias` is the
-    deviation of the expectation's own error over a season, and `dust` that over some weeks.
+    deviation of the expectation's own error over a season, and `soiling` that over some weeks.
     `offset` is that of an error which never changes. A drop lies at least `clearance` under the
     days around it.
     """
@@ -71,7 +71,7 @@ def find_drops(
     )
     apart, both = np.abs(time - time[:, None]), np.outer(scatter, scatter)
     usual = median_filter(scatter, 2 * SHORTEST_DROP + 1, mode="mirror")
-    slow = (dust**2 + WANDER**2 * np.outer(usual, usual)) * np.exp(-apart / WANDER_DAYS)
+    slow = (soiling**2 + WANDER**2 * np.outer(usual, usual)) * np.exp(-apart / WANDER_DAYS)
     slow += np.outer(bias, bias) * (1 + np.exp(-((apart / SEASON_DAYS) ** 2) / 2)) / 2
     slow += offset**2
     quick = SPELL**2 * both * np.exp(-np.minimum(apart / SPELL_DAYS, 50))
