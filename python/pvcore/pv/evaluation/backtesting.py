@@ -66,7 +66,8 @@ def backtest(
     schedule = Schedule.of(gate, lead)
     history = prepare_history(model.site, weather, power, model.label)
     every = Spans(*intervals(history.sun.starts, step=history.step))
-    learner = PlantModel(**model.get_params() | ({} if schedule else {"label": "start"}))
+    learner = PlantModel(**model.get_params())
+    learner.label = model.label if schedule else "start"  # raw tables, or the history's rows
     parts, actual, top = [], history.power.copy(), peak_of(history.power.to_numpy())
     for first, stop in pairwise(_cuts(model.site, history, folds, start)):
         live = {}
