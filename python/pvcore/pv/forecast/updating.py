@@ -7,7 +7,7 @@ therefore gives every forecast that could have been issued within it.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.signal import lfilter
+import scipy
 from scipy.special import expit, log_ndtr, ndtri
 
 from pvcore.learn.distributions.distribution import Quantiles
@@ -204,7 +204,7 @@ class Updater:
 
 def _faded(values: np.ndarray, rate: float) -> np.ndarray:
     """Running sums along the second axis, in which each term fades by `rate` at every step."""
-    return lfilter([1.0], [1.0, -np.exp(-rate)], values, axis=1)
+    return scipy.signal.lfilter([1.0], [1.0, -np.exp(-rate)], values, axis=1)
 
 
 def _logits(scores: np.ndarray) -> np.ndarray:
