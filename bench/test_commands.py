@@ -94,4 +94,4 @@ def test_start(figure):
     libraries = [name for name in loaded if not name.startswith("pvcore")]
     imports = f"import importlib\nfor name in {libraries}: importlib.import_module(name)"
     beyond = seconds(*command) - seconds("-c", imports)
-    figure("The start of `pvcore predict`", beyond, at_most=0.15, unit="s", timed=True)
+    figure("The start of `pvcore predict`", beyond, at_most=0.15, unit="s", timed=True, short=True)
