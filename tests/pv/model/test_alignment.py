@@ -84,6 +84,10 @@ def test_a_typical_year_made_of_several():
 def test_weather_is_moved_to_its_true_time_whatever_the_training_weather_did(hours, trained):
     weather = WEATHER[:72].shift(freq=hours * HOUR)
     timing = Timing(HOUR, "start", trained, 0.1)
+    if trained and abs(hours - trained[0]) > 12:  # the same time of the next day lies nearer
+        with pytest.raises(ValueError, match="9 hours ahead of the sun, or 15 hours behind"):
+            placed(weather, timing)
+        return
     true = WEATHER["ghi"][:72].reindex(weather.index)
     np.testing.assert_allclose(round_trip(weather, timing), true)
     assert [x.kind for x in placed(weather, timing).findings] == ["clock"] * bool(hours)

@@ -78,8 +78,9 @@ class ClockOffsets:
 def nearest_zone(late: float, readings: Readings) -> float:
     """In whole hours; or in halves, as India's zone is, where the rows are short enough to tell."""
     fine = abs(late) > GROSS_SHIFT and np.median(readings.spans.hours) < 0.6
-    lit = readings.values[readings.values > 0]
-    fine = fine and (np.diff(lit) != 0).sum() > 0.6 * len(lit)  # not hourly values, repeated
+    # Values that are repeated from one full hour to the next tell no more than hourly rows do.
+    changes = ticks(readings.spans.starts)[1:][np.diff(readings.values) != 0]
+    fine = fine and np.count_nonzero(changes % (HOUR // TICK)) > 0.25 * len(changes)
     return round(2 * late) / 2 if fine and abs(late - round(late)) > 0.38 else float(round(late))
 
 
