@@ -63,6 +63,22 @@ def test_a_tall_matrix_whose_columns_all_want_the_same_rows():
     assert total(cost, assign(cost)) == total(cost, linear_sum_assignment(cost))
 
 
+@pytest.mark.parametrize("maximize", [False, True])
+@pytest.mark.parametrize("shape", [(6, 5), (41, 40), (150, 131), (700, 66)])
+def test_a_tall_matrix_whose_cheapest_cells_do_not_suffice(shape, maximize, simd):
+    rng = np.random.default_rng(shape)
+    even, place = rng.integers(0, 1000, shape), np.arange(shape[0])[:, None]
+    barred = -np.inf if maximize else np.inf
+    for cost in (
+        even + 10**4 * (place % 8 == 3),
+        even + 300 * rng.permutation(place),
+        np.minimum(even, 1000 // shape[0]),
+        np.where((place + np.arange(shape[1])) % 8 == 3, barred, even),
+    ):
+        best = total(cost, linear_sum_assignment(cost, maximize))
+        assert total(cost, assign(cost, maximize)) == best
+
+
 @pytest.mark.parametrize("shape", [(7, 7), (3, 11), (11, 3)])
 @pytest.mark.parametrize("bad", [np.nan, -np.inf])
 def test_a_bad_cell_is_found_wherever_it_lies(shape, bad, simd):

@@ -81,16 +81,17 @@ int32_t take(Matching& m, size_t row, size_t column) {
   return displaced;
 }
 
-// The least cell in each column of a square or tall matrix, as it lies in memory.
-bool find_least(const Matching& m, double* least) {
-  const size_t height = m.columns, width = m.rows;
+// The least cell in each column of a square or tall matrix, as it lies in memory, among every
+// `step`th line from `first` on.
+bool find_least(const Matching& m, size_t first, size_t step, double* least) {
+  const size_t height = (m.columns - first + step - 1) / step, width = m.rows;
   const auto costs = cost_loader(m);
   Vector poison(0.0);
   for (size_t j = 0; j < width; j += kLanes) store(least + j, Vector(kInfinity));
   for (size_t i = 0; i < height; i += 4) {
     const double* lines[4];
     for (size_t k = 0; k < 4; ++k)
-      lines[k] = cells_from(m, simd::smaller(i + k, height - 1) * width);
+      lines[k] = cells_from(m, (first + step * simd::smaller(i + k, height - 1)) * width);
     for (size_t j = 0; j < width; j += kLanes) {
       const Vector a = costs(lines[0] + j), b = costs(lines[1] + j);
       const Vector c = costs(lines[2] + j), d = costs(lines[3] + j);
@@ -99,17 +100,32 @@ bool find_least(const Matching& m, double* least) {
     }
   }
   bool usable = xsimd::all(poison == poison);
-  for (size_t j = 0; j < width; ++j) usable &= is_finite(least[j]);
+  for (size_t j = 0; j < width; ++j) usable &= least[j] > -kInfinity;
   return usable;
 }
 
-// Each line of the matrix takes the first place left at which it holds the least cell.
+size_t find_below(const Matching& m, size_t column, const double* bounds, int32_t* rows) {
+  const auto costs = cost_loader(m);
+  const double* const cells = cells_from(m, column * m.rows);
+  const auto below = [&](size_t j) { return costs(cells + j) < load(bounds + j); };
+  size_t count = 0;
+  for (size_t first = 0; first < m.rows; first += kBlock) {
+    for (uint64_t found = bits_where(first, m.rows, below); found; found &= found - 1)
+      rows[count++] = static_cast<int32_t>(first + lowest_bit(found));
+  }
+  return count;
+}
+
+// Each free line of the matrix takes the first place left at which it holds the least cell.
 void take_least(Matching& m, const double* least) {
   const size_t height = m.columns, width = m.rows;
   const auto costs = cost_loader(m);
   uint64_t* const open = m.free + (m.columns + kBlock - 1) / kBlock;
   set_first_bits(open, width);
+  for (size_t j = 0; j < width; ++j)
+    open[j / kBlock] &= ~(uint64_t{m.column_of[j] >= 0} << j % kBlock);
   for (size_t i = 0; i < height; ++i) {
+    if (m.turned && m.row_of[i] >= 0) continue;
     const double* const cells = cells_from(m, i * width);
     for (size_t first = 0; first < width; first += kBlock) {
       uint64_t& left = open[first / kBlock];
@@ -139,9 +155,11 @@ void reset(Matching& m) {
 // Columns may start from their cheapest cell only if all of them will be taken.
 bool take_cheapest(Matching& m) {
   double* const least = m.distances;
-  if (!find_least(m, least)) return false;
+  if (!find_least(m, 0, 1, least)) return false;
+  for (size_t j = 0; j < m.columns; ++j) {
+    if (!is_finite(least[j])) return false;
+  }
   take_least(m, least);
-  if (m.turned) return true;
   for (size_t j = 0; j < m.columns; j += kLanes) {
     const Vector price = load(m.prices + j);
     store(m.prices + j, xsimd::select(price == 0.0, -load(least + j), price));
@@ -260,7 +278,8 @@ bool augment(Matching& m, int32_t row) {
 }  // namespace
 
 PathKernels PathKernels::compiled(simd::ThisSet) {
-  return {transport::reset, transport::take_cheapest, transport::bid, transport::augment};
+  return {transport::reset, transport::take_cheapest, transport::find_least, transport::find_below,
+          transport::take,  transport::take_least,    transport::bid,        transport::augment};
 }
 
 }  // namespace pvcore::transport

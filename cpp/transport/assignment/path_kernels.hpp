@@ -47,13 +47,28 @@ struct Matching {
   std::size_t scans;  // Of a row, so far.
 };
 
-// Each returns false on meeting NaN or minus infinity, a row that cannot be served, or no room.
+// Those that can fail do so on meeting NaN or minus infinity, a row that cannot be served, or no
+// room.
 struct PathKernels {
   // Frees every row and column, at a price of zero.
   void (*reset)(Matching& matching);
 
-  // Pairs what is plainly cheapest in a square or turned matrix.
+  // Pairs what is plainly cheapest in a square matrix.
   bool (*take_cheapest)(Matching& matching);
+
+  // For a turned matrix: each row's least cost among every `step`th column from `first` on.
+  bool (*find_least)(const Matching& matching, std::size_t first, std::size_t step, double* least);
+
+  // For a turned matrix: lists and counts the rows to which a column costs less than their bound.
+  // The bounds are padded with minus infinity.
+  std::size_t (*find_below)(const Matching& matching, std::size_t column, const double* bounds,
+                            std::int32_t* rows);
+
+  // Pairs a row with a column, and returns the row that had it.
+  std::int32_t (*take)(Matching& matching, std::size_t row, std::size_t column);
+
+  // For a turned matrix: each free row takes a free column that costs just its `least`, if any.
+  void (*take_least)(Matching& matching, const double* least);
 
   // A free row takes its best column, whose price rises until the next best is as good. The row
   // that it displaces does the same.

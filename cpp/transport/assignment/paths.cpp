@@ -2,12 +2,19 @@
 
 #include <algorithm>
 #include <memory>
+#include <numeric>
 
 #include "transport/assignment/path_kernels.hpp"
+#include "transport/assignment/sparse_paths.hpp"
 #include "transport/costs/kernels.hpp"
 
 namespace pvcore::transport {
 namespace {
+
+// A row's bound is the dearest of its least costs in this many groups of columns. Where costs come
+// in no order, some 20 lie below that, and seldom more than a shortlist may hold.
+constexpr size_t kGroups = 8;
+constexpr std::int64_t kLongestShortlist = 64;
 
 // The memory that a Matching points to.
 class Search {
@@ -20,6 +27,9 @@ class Search {
  private:
   template <class Serve>
   bool for_free_rows(Serve serve);
+  bool find_bounds(std::vector<double>& bounds);
+  Pairs pair_below(std::vector<double>& bounds);
+  bool start_from_shortlists();
   bool bid(int most_bids);
   bool augment();
   size_t free_rows() const { return std::ranges::count(column_of_, -1); }
@@ -82,6 +92,77 @@ bool Search::for_free_rows(Serve serve) {
   return true;
 }
 
+bool Search::find_bounds(std::vector<double>& bounds) {
+  bounds.assign(matching_.padded, -kInfinity);
+  const size_t groups = std::min(kGroups, matching_.columns);
+  for (size_t group = 0; group < groups; ++group) {
+    if (!kernels_.find_least(matching_, group, groups, distances_.data())) return false;
+    for (size_t row = 0; row < matching_.rows; ++row)
+      bounds[row] = std::max(bounds[row], distances_[row]);
+  }
+  return true;
+}
+
+// Assigns among the cells below each row's bound. A further column for each row, which costs the
+// bound, stands for all its other cells. The bound falls where a shortlist is full.
+Pairs Search::pair_below(std::vector<double>& bounds) {
+  struct Entry {
+    Node row;
+    Node column;
+    double cost;
+  };
+  const size_t rows = matching_.rows, columns = matching_.columns;
+  std::vector<Entry> entries;
+  entries.reserve(rows * 3 * kGroups);
+  std::vector<std::int64_t> starts(rows + 2);
+  std::vector<Node> found(rows);
+  for (size_t column = 0; column < columns; ++column) {
+    if (column % 1024 == 1023) job_.checkpoint();
+    const size_t count = kernels_.find_below(matching_, column, bounds.data(), found.data());
+    for (const Node row : std::span(found).first(count)) {
+      const double cost = matching_.sign * matching_.cells[column * rows + row];
+      if (starts[row + 2] == kLongestShortlist) {
+        bounds[row] = cost;
+        continue;
+      }
+      ++starts[row + 2];
+      entries.push_back({row, static_cast<Node>(column), cost});
+    }
+  }
+  for (size_t row = 0; row < rows; ++row) {
+    if (bounds[row] == kInfinity) continue;
+    ++starts[row + 2];
+    entries.push_back({static_cast<Node>(row), static_cast<Node>(columns + row), bounds[row]});
+  }
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  std::vector<Node> partners(entries.size());
+  std::vector<double> costs(entries.size());
+  for (const auto [row, column, cost] : entries) {
+    partners[starts[row + 1]] = column;
+    costs[starts[row + 1]++] = cost;
+  }
+  return pair_sparse(
+      {costs.data(), std::span(starts).first(rows + 1), partners.data(), columns + rows}, job_);
+}
+
+// To copy a turned matrix's rows takes longer than to search them, so most are paired from their
+// cheapest cells alone. No price is negative, so no cell left out is better than the row's bound:
+// the pairs and prices found hold for the whole matrix.
+bool Search::start_from_shortlists() {
+  std::vector<double> bounds;
+  if (!find_bounds(bounds)) return false;
+  const Pairs pairs = pair_below(bounds);
+  if (pairs.empty()) return false;
+  for (size_t row = 0; row < pairs.size(); ++row) {
+    const auto [column, cost, price] = pairs[row];
+    if (static_cast<size_t>(column) >= matching_.columns) continue;
+    kernels_.take(matching_, row, column);
+    prices_[column] = price;
+  }
+  kernels_.take_least(matching_, bounds.data());
+  return true;
+}
+
 bool Search::bid(int most_bids) {
   return for_free_rows([&](Node row) { return kernels_.bid(matching_, row, most_bids); });
 }
@@ -90,7 +171,7 @@ bool Search::complete() {
   const auto rows = static_cast<int>(matching_.rows);
   const bool square = matching_.rows == matching_.columns;
   kernels_.reset(matching_);
-  if (matching_.turned && !kernels_.take_cheapest(matching_)) return false;
+  if (matching_.turned && !start_from_shortlists()) return false;
   if (!bid(1)) return false;
   // Prices that start equal keep the costs' ties, which end paths early. So columns start from
   // their cheapest cell only where the rows all want the same few.
@@ -100,8 +181,7 @@ bool Search::complete() {
   }
   const int most_bids = std::clamp(rows / 32, 1, 24);
   if (!bid(most_bids) || !bid(most_bids)) return false;
-  const bool done = augment();
-  return done;
+  return augment();
 }
 
 bool Search::augment() {
