@@ -11,8 +11,12 @@ namespace {
 // A scan's rounding is under two units, so what it finds below this does gain.
 constexpr double kBound = -(kLeastGain + 2);
 
+// A sample offers a few routes for each row, and each round passes over every node. So it does not
+// pay where the rows are few beside the columns.
 bool may_sample(const Amounts& amounts, const Costs& costs) {
-  return costs.source().is_dense() && !amounts.capped() && costs.source().columns >= 128;
+  const auto& source = costs.source();
+  return source.is_dense() && !amounts.capped() && source.columns >= 128 &&
+         source.columns <= 64 * source.rows;
 }
 
 }  // namespace
