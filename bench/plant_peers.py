@@ -1,29 +1,28 @@
 """What a plant's analyst would write with pvlib, LightGBM, quantile-forest, SciPy and pandas.
 
-Tables have regular rows, labelled by their starts in the plant's zone. Each library is imported
-where it is needed, so that a script built from these pays only for what it uses.
+Tables have regular rows, labelled by their starts in the plant's zone. What only some jobs need is
+imported there, so that a script built from these pays only for what it uses.
 """
 
+import lightgbm
 import numpy as np
 import pandas as pd
+from pvlib import clearsky, irradiance, solarposition
+from scipy.optimize import least_squares
+from scipy.special import ndtri
 
 LEVELS = np.arange(1, 20) / 20
-SCENARIOS = 1000
 HOUR = pd.Timedelta(hours=1)
 
 
 def sun_at(place, index):
     """The zenith and azimuth at mid-interval, by the quickest of pvlib's accurate methods."""
-    from pvlib import solarposition
-
     sun = solarposition.ephemeris(index + (index[1] - index[0]) / 2, *place[:2])
     return sun["apparent_zenith"].to_numpy(), sun["azimuth"].to_numpy()
 
 
 def features(place, weather):
     """The inputs, and which rows have daylight. `place` is latitude, longitude, tilt, azimuth."""
-    from pvlib import irradiance
-
     zenith, azimuth = sun_at(place, weather.index)
     ghi, day = weather["ghi"].to_numpy(), weather.index.day_of_year.to_numpy()
     split = irradiance.erbs(ghi, zenith, day)
@@ -43,8 +42,6 @@ class Boosted:
     """A LightGBM model of 100 trees for each level. It can be pickled."""
 
     def __init__(self, place, weather, power, threads, levels=LEVELS):
-        import lightgbm
-
         self.place, self.levels = place, np.asarray(levels)
         X, daylight = features(place, weather)
         y = power.reindex(weather.index).to_numpy()
@@ -74,8 +71,6 @@ def fading_scores(rows, n, step, rng):
 
 def at_scores(quantiles, scores):
     """Each row's values at its normal scores: rows × levels and rows × n give rows × n."""
-    from scipy.special import ndtri
-
     knots = ndtri(quantiles.columns.to_numpy())
     pairs = zip(np.ascontiguousarray(scores), quantiles.to_numpy(), strict=True)
     return np.array([np.interp(row, knots, values) for row, values in pairs])
@@ -106,9 +101,6 @@ def summary(values):
 
 def rich_features(facts, table, past):
     """The weather, the sun, neighbouring hours, and a physical model fitted to the `past` rows."""
-    from pvlib import clearsky, irradiance
-    from scipy.optimize import least_squares
-
     weather, power = table.drop(columns="power"), table["power"].to_numpy()
     zenith, azimuth = sun_at((facts["latitude"], facts["longitude"]), table.index)
     clear = clearsky.haurwitz(pd.Series(zenith, table.index))["ghi"]
@@ -135,10 +127,11 @@ def rich_features(facts, table, past):
 
 def accuracy_peers(X, y, X_ahead):
     """Each peer's rows × levels."""
-    from lightgbm import LGBMRegressor
     from quantile_forest import ExtraTreesQuantileRegressor, RandomForestQuantileRegressor
 
-    boosters = (LGBMRegressor(objective="quantile", alpha=x, n_jobs=1, verbose=-1) for x in LEVELS)
+    boosters = (
+        lightgbm.LGBMRegressor(objective="quantile", alpha=x, n_jobs=1, verbose=-1) for x in LEVELS
+    )
     yield np.sort(np.transpose([booster.fit(X, y).predict(X_ahead) for booster in boosters]))
     for forest in RandomForestQuantileRegressor, ExtraTreesQuantileRegressor:
         model = forest(200, min_samples_leaf=5, max_features=0.5, random_state=0).fit(X, y)
