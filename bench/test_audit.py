@@ -60,7 +60,7 @@ def found(data, name, cause):
 )
 def test_months_of_loss(data, figure, case, cause, names):
     share = 100 * np.mean([x for name in names for x in found(data, name, cause)])
-    figure(f"{case}: found", share, at_least=100, unit="%", short=cause != "outage")
+    figure(f"{case}: found", share, at_least=100, unit="%", short=cause == "drop")
 
 
 @pytest.mark.slow
@@ -76,15 +76,15 @@ def test_healthy_years(data, figure):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("loss", "before"), [(20, 66.6), (50, 94.1)])
+@pytest.mark.parametrize(("loss", "before"), [(20, 237), (50, 335)])
 def test_single_days(data, figure, loss, before):
     (model, _, now), caught = plant(data, "golden"), []
     for turn in range(5):
         power = now["power"].mask(now.index.day_of_year % 5 == turn, lambda x: x * (1 - loss / 100))
         days = pv.audit(model, now, power).dropna(subset="actual")
         caught.append(days["flagged"][days.index.day_of_year % 5 == turn])
-    case = f"Single days that lost {loss} % caught, Golden"
-    figure(case, 100 * pd.concat(caught).mean(), at_least=before, unit="%")
+    days = pd.concat(caught)
+    figure(f"Of {len(days)} single days {loss} % low, Golden: caught", days.sum(), at_least=before)
 
 
 @pytest.mark.slow

@@ -32,6 +32,16 @@ def test_a_healthy_plant(model):
     assert 0.2 < days["probability"].median() < 0.8
 
 
+def test_a_plant_far_above_its_model_may_wander_as_far(model):
+    def lost(level, depth):
+        power = POWER[NOW] * level
+        power["2013-07-25":"2013-08-15"] *= 1 - depth
+        return pv.balance(pv.audit(model, WEATHER[NOW], power))["drop"]
+
+    assert lost(1.2, 0.1) == 0
+    assert lost(1.0, 0.1) > 0 and lost(1.2, 0.4) > 0
+
+
 def test_a_standby_reading_is_an_outage_and_not_a_stuck_value(model):
     power = POWER.mask(POWER.index >= "2013-08-20", 0.003)
     assert pv.audit(model, WEATHER[NOW], power)["flagged"]["2013-08-20":].all()

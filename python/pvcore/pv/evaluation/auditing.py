@@ -10,7 +10,7 @@ from scipy.ndimage import uniform_filter1d
 from scipy.special import stdtr
 
 from pvcore.pv.evaluation.books import SMALLEST_LOSS, Z90, Loss, ledger
-from pvcore.pv.evaluation.drops import TAILS, Yields, find_drops
+from pvcore.pv.evaluation.drops import SOILING, TAILS, Yields, find_drops
 from pvcore.pv.evaluation.scoring import LEVELS, measured_energy
 from pvcore.pv.forecast.forecast import Forecast
 from pvcore.pv.model.kinds import stated_kind
@@ -65,16 +65,17 @@ def audit_plant(
         return np.where(np.isnan(kwh), np.nan, below)
 
     # First what single rows show; then what is left is set against the days around it.
-    shares = (rows.share_of(x) for x in rows.dead(smallest))
-    off, covered = (expected * x * ((expected * x > smallest) | (x > 0.5)) for x in shares)
+    dead = (rows.share_of(x) for x in rows.dead(smallest))
+    off, covered = (expected * x * ((expected * x > smallest) | (x > 0.5)) for x in dead)
     held = rows.held_back()
     snowy = rows.snowy(covered > 0)
     telling = (off + covered + held < 0.1 * expected) & (expected > 5 * smallest)
     telling &= ~(snowy & (actual < 0.7 * expected))
+    shares = np.where(telling, ratio(actual + off + covered + held, expected), np.nan)
+    widths = ratio(deviation, expected) * (1 + snowy / 2)
+    proven = _proven_bias(shares)
     yields = find_drops(
-        np.where(telling, ratio(actual + off + covered + held, expected), np.nan),
-        ratio(deviation, expected) * (1 + snowy / 2),
-        _bias(energy),
+        shares, widths, np.fmax(_bias(energy), proven), SOILING * proven / LEAST_BIAS
     )
     held = (held + (yields.healthy - 1) * (held + rows.capped_energy) * (held > 0)).clip(0)
     rest = (expected - off - covered - held).clip(0)
@@ -130,7 +131,13 @@ def _bias(energy: Forecast) -> np.ndarray:
     """How far the model itself holds that it may be off for a season, as in one never seen."""
     draws = np.nan_to_num(energy.sample(200).to_numpy())
     totals = uniform_filter1d(draws, SEASON, axis=0, mode="constant")
-    return np.fmax(ratio(totals.std(axis=1), totals.mean(axis=1)), LEAST_BIAS)
+    return ratio(totals.std(axis=1), totals.mean(axis=1))
+
+
+def _proven_bias(shares: np.ndarray) -> float:
+    """A plant does not gain: its usual excess is the model's error, which wanders in proportion."""
+    known = shares[np.isfinite(shares)]
+    return max(float(np.median(known)) - 1, LEAST_BIAS) if len(known) else LEAST_BIAS
 
 
 @dataclass(frozen=True)
