@@ -41,7 +41,7 @@ def random_plant(rng):
     fine = pd.date_range(midnights[0], midnights[-1], freq=f"{min(minutes, 60)}min")
     middle = fine[:-1] + (fine[1] - fine[0]) / 2
     latitude = np.radians(ZONES[zone])
-    season = np.radians(23.4) * np.sin(2 * np.pi * (middle.dayofyear.to_numpy() - 81) / 365)
+    season = np.radians(23.4) * np.sin(2 * np.pi * (middle.day_of_year.to_numpy() - 81) / 365)
     angle = np.pi * ((middle.hour + middle.minute / 60).to_numpy() - rng.uniform(12, 13.5)) / 12
     sun = np.sin(latitude) * np.sin(season) + np.cos(latitude) * np.cos(season) * np.cos(angle)
     day = midnights.searchsorted(middle) - 1

@@ -13,7 +13,7 @@ from pvcore.transport.learning.log import DecisionLog, bordered
 from pvcore.transport.learning.routes import column_of, in_order, is_long, places, route_name
 from pvcore.transport.values import match
 
-_ROUNDING = 1e-7  # of a decision's total: what a numerical solver leaves in empty cells
+_TOLERANCE = 1e-7  # of a decision's total: what a numerical solver leaves in empty cells
 _ROUNDING = 0.005  # of a row's or column's amount: what a rounded log leaves over
 _MOST_CELLS = 2**24
 
@@ -52,10 +52,10 @@ def read_plans(plans: Any, supply: Any, demand: Any, labels: Labels) -> Plans:
     if read.shape[1] * read.shape[2] > _MOST_CELLS:
         raise ValueError(f"the plans have {read.shape[1:]} routes, past the limit of 2^24")
     sizes = np.bincount(read.decisions, np.abs(read.amounts))[read.decisions]
-    bad = ~np.isfinite(read.amounts) | (read.amounts < -_ROUNDING * sizes)
+    bad = ~np.isfinite(read.amounts) | (read.amounts < -_TOLERANCE * sizes)
     if bad.any():
         raise ValueError(f"{read.describe(int(bad.argmax()))}; amounts must be 0 or more")
-    read = _keep(read, read.amounts > _ROUNDING * sizes)
+    read = _keep(read, read.amounts > _TOLERANCE * sizes)
     for axis, given in enumerate((supply, demand)):
         if given is not None:
             read = _with_leftovers(read, axis, given)
