@@ -62,6 +62,35 @@ def test_without_runs_the_days_ahead_widen():
     assert 1.15 < days.iloc[-1] / days.iloc[0] < 1.5
 
 
+@pytest.mark.parametrize(
+    "written",
+    [
+        lambda x: x.map(pd.Timestamp.timestamp).astype(int),
+        lambda x: x.dt.strftime("%Y%m%d%H").astype(int),
+        lambda x: x.dt.strftime("%d.%m.%Y %H:%M"),
+    ],
+)
+def test_issues_may_be_numbers_or_text(model, written, tmp_path):
+    runs, expected = RUNS.assign(issued=written(RUNS["issued"])), model.predict(RUNS).to_frame()
+    runs.to_csv(tmp_path / "runs.csv")
+    for each in runs, pv.read(tmp_path / "runs.csv", SITE.tz):
+        assert_allclose(model.predict(each).to_frame(), expected, atol=1e-6)
+
+
+def test_runs_that_are_not_plain_are_refused(model):
+    with pytest.raises(ValueError, match="rename it to 'issued'"):
+        model.predict(RUNS.rename(columns={"issued": "init_time"}))
+    with pytest.raises(ValueError, match="several orders"):
+        model.predict(run_of(1).assign(issued="01.09.2023 06:00"))
+    with pytest.raises(ValueError, match="must hold times"):
+        model.predict(RUNS.assign(issued=3))
+
+
+def test_a_run_of_codes_gives_way_to_an_earlier_one(model):
+    coded = pd.concat([run_of(2), run_of(1).assign(ghi=-9999.0)])
+    assert_allclose(model.predict(coded).mean(), model.predict(run_of(2)).mean())
+
+
 def test_a_blank_issue_is_refused(model):
     with pytest.raises(ValueError, match="'issued' is blank on"):
         model.predict(RUNS.assign(issued=RUNS["issued"].where(RUNS["ghi"] < 500)))
@@ -92,12 +121,14 @@ def test_a_file_of_runs(tmp_path, local):
     assert "44 runs" in read.attrs["reading"] and "source" not in read.attrs["reading"]
 
 
-@pytest.mark.parametrize("name", ["run_%Y-%m-%dT%H%M.csv", "%j.csv"])
+@pytest.mark.parametrize(
+    "name", ["run_%Y-%m-%dT%H%M.csv", "%j.csv", "gfs.%Y%m%d.t04z.csv", "%Y%m%d_04_UTC.csv"]
+)
 def test_a_folder_of_downloads(tmp_path, name):
     some = RUNS[RUNS["issued"].between("2023-10-01", "2023-10-06")]
     for issued, run in some.groupby("issued"):
         run.drop(columns="issued").sort_index().to_csv(tmp_path / issued.strftime(name))
-    if "T" not in name:
+    if "%j" in name:
         some = some.assign(issued=some["issued"] + 0.75 * DAY)  # its first row
     read = pv.read(tmp_path, SITE.tz)
     pd.testing.assert_frame_equal(in_order(read), in_order(some), check_dtype=False)

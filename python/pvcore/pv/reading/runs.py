@@ -9,7 +9,7 @@ import pandas as pd
 
 from pvcore._words import counted
 from pvcore.files import Kind, Table
-from pvcore.pv.quality.forecast_runs import ISSUED, MEMBER, SPREAD, without_members
+from pvcore.pv.quality.forecast_runs import ISSUE_WORDS, ISSUED, MEMBER, SPREAD, without_members
 from pvcore.pv.reading.conventions import Service
 from pvcore.pv.reading.headings import headings_of
 from pvcore.pv.reading.interpreting import Content, interpret
@@ -19,13 +19,11 @@ from pvcore.pv.reading.times.dating import DatedTable, dated
 from pvcore.pv.stamps import DAY, intervals, localize, ticks
 
 LONGEST_DOWNLOAD = 45 * DAY
-_ISSUED = re.compile(
-    r"(forecast )?(issued?|init|initiali[sz]ation|reference)( at| time| date)?( utc)?"
-)
 _MEMBER = re.compile(r"(ensemble )?member|reali[sz]ation")
 _STAMP_IN_NAME = re.compile(
     r"(?<!\d)(20\d\d)[-_.]?([01]\d)[-_.]?([0-3]\d)"
-    r"(?:[T_ -]?([0-2]\d)[-_.:h]?([0-5]\d)?(?:[-_.:]?\d\d)?(Z)?)?(?!\d)"
+    r"(?:[_ .-]?[Tt]?([0-2]\d)[-_.:h]?([0-5]\d)?(?:[-_.:]?\d\d)?([Zz](?![a-z])|[_ -]?(?i:UTC))?)?"
+    r"(?!\d)"
 )
 
 Runs = tuple[DatedTable, Content]
@@ -37,11 +35,11 @@ def of_columns(
     """The runs or members of tables that have a column for them."""
     joined, names = Table.join([table for table, _ in sources]), {}
     for heading in headings_of(joined):
-        if _ISSUED.fullmatch(heading.words) and joined.kind(heading.name) is Kind.DATE:
+        if ISSUE_WORDS.fullmatch(heading.words) and _holds_times(joined, heading.name):
             names[ISSUED] = heading.name
         elif _MEMBER.fullmatch(heading.words):
             names[MEMBER] = heading.name
-    dates = sum(joined.kind(name) is Kind.DATE for name in joined.names) if names else 0
+    dates = sum(_holds_times(joined, name) for name in joined.names) if ISSUED in names else 0
     if not names or time in names.values() or (ISSUED in names and dates < 2):
         return None
     rest = [
@@ -58,6 +56,18 @@ def of_columns(
     if MEMBER in names:
         labels[MEMBER] = joined.cells(names[MEMBER]).to_pylist()
     return _read(whole, labels, options, "as the file says")
+
+
+def _holds_times(table: Table, name: str) -> bool:
+    """As dates, or as numbers such as 2024060106 and the seconds since 1970."""
+    if table.kind(name) is Kind.DATE:
+        return True
+    try:
+        return (
+            table.is_numeric(name) and table.numbers(name)[0] > 1e7 and len(table.times(name)) > 0
+        )
+    except ValueError:
+        return False
 
 
 def of_downloads(whole: DatedTable, tables: list[Table], options: ReadOptions) -> Runs | None:
