@@ -1,6 +1,5 @@
 """What the commands on a plant share: its site, its files and its saved model."""
 
-import contextlib
 import math
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
@@ -170,6 +169,10 @@ class Reader:
         from pvcore.pv.model.reading_options import ReadingOptions
 
         given = {name: x for name, x in asdict(production).items() if x is not None}
+        if power is not None:
+            shown = power.attrs["shown"].items()
+            if telling := {name: x for name, x in shown if x not in (None, "start")}:
+                given["shown"] = telling
         if given and power is not None:
             given["headings"] = power.attrs["headings"]
         units, location = self.options.units, self.options.location
@@ -270,13 +273,13 @@ class Reader:
         self, paths: list[Path], options: ProductionOptions, inputs: dict[str, str] | None
     ) -> "pd.DataFrame":
         """With the options of a model's fit, if the files are laid out as those were."""
-        from pvcore.pv.reading.options import NothingToReadError
+        from pvcore.pv.reading.options import NothingToReadError, TooFewRowsError
 
         if self.earlier and options.column in (None, self.earlier.get("column")):
             kept = {
                 name: self.earlier.get(name) for name, x in asdict(options).items() if x is None
             }
-            with contextlib.suppress(ValueError):
+            try:
                 quiet = replace(self, earlier=None, notes=lambda _: None)
                 frame = quiet.production(paths, replace(options, **kept), inputs)
                 if "column" in self.earlier or frame.attrs["headings"] == self.earlier.get(
@@ -284,6 +287,10 @@ class Reader:
                 ):
                     self.notes(frame.attrs["reading"])
                     return frame
+            except TooFewRowsError:
+                raise
+            except ValueError:
+                pass
         settings = asdict(options)
         zone = settings.pop("production_tz")
         try:

@@ -83,9 +83,13 @@ def predict(
     else:
         raise ValueError(f"give a model file, or --lat, --lon, --kwp and --weather {FORECASTS}")
     ahead = reader.ahead(paths, days, live=bool(measured))
-    so_far = reader.production(measured, production, {})["power"] if measured else None
+    readings = None
+    if measured:
+        from pvcore.cli.measured import so_far
+
+        readings = so_far(reader, measured, production, ahead)
     with unlogged():
-        power = without_past_days(model.predict(ahead, so_far), ahead)
+        power = without_past_days(model.predict(ahead, readings), ahead)
     for text in power.notes:
         note(text)
     shown.emit(power, output, as_json)

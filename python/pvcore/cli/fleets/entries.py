@@ -37,13 +37,31 @@ def with_measured(
     entries: list[Entry], path: Path, unit: str | None, options: WeatherOptions
 ) -> list[Entry]:
     """With their power from a table that has a column for each plant."""
+    import pandas as pd
+
     from pvcore.cli.fleets.terms import TimeTables
+    from pvcore.cli.measured import read_so_far
     from pvcore.pv.fleets.fleet import measured_by_name
+    from pvcore.pv.reading.options import listed
+    from pvcore.pv.reading.reader import require_rows
 
     zones = {entry.site.tz if entry.site.tz_given else None for entry in entries}
-    tables = TimeTables(None if len(zones) > 1 else zones.pop(), None, options)
-    names = [entry.name for entry in entries]
-    own = measured_by_name(names, tables.read(path, unit, names))
+    zone, names = None if len(zones) > 1 else zones.pop(), [entry.name for entry in entries]
+
+    def read(day_first: bool | None) -> pd.DataFrame:
+        tables = TimeTables(zone, None, replace(options, day_first=day_first))
+        try:
+            return tables.read_quietly(path, unit, names)
+        except ValueError:
+            require_rows(path, options.encoding)
+            raise
+
+    table = read_so_far(read, options.day_first, None, note)
+    if table.columns.empty:
+        return [replace(entry, measured=pd.Series(dtype=float)) for entry in entries]
+    own = measured_by_name(names, table)
+    if strangers := [name for name in table if name not in names]:
+        note(f"{path} has columns for no plant, which are left out: {listed(strangers)}.")
     return [replace(entry, measured=own[entry.name].rename("power")) for entry in entries]
 
 

@@ -46,10 +46,15 @@ class TimeTables(NamedTuple):
 
     def read(self, path: Path, unit: str | None, names: Iterable[str]) -> pd.DataFrame:
         """In kW, by start-labelled time. Every column is someone's, but for remarks and sums."""
+        powers = self.read_quietly(path, unit, names)
+        note(powers.attrs.pop("reading"))
+        return powers
+
+    def read_quietly(self, path: Path, unit: str | None, names: Iterable[str]) -> pd.DataFrame:
         table = files.read_table(path, **self.options.spelling())
         stated = require_unit(unit, *ELECTRIC) if unit else None
         powers, reading = read_columns(table, self.tz, stated, self.label)
-        note(reading)
+        powers.attrs["reading"] = reading
         return powers.set_axis(spelt_as(powers.columns, names), axis="columns")
 
 

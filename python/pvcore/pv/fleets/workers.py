@@ -54,7 +54,8 @@ def run_each(
 
 
 def failures_in_words(failures: Mapping[Any, str]) -> str:
-    named = [f"plant {name!r}: {why}" for name, why in islice(failures.items(), MOST_NAMED)]
+    first = islice(failures.items(), MOST_NAMED)
+    named = [f"plant {name!r}: {why.removesuffix('.')}" for name, why in first]
     more = len(failures) - len(named)
     return "; ".join(named) + (f"; and {more:,} more" if more else "")
 

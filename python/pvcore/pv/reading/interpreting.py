@@ -9,7 +9,13 @@ from pvcore.files import Kind
 from pvcore.pv.reading import long_tables, weather
 from pvcore.pv.reading import vocabulary as words
 from pvcore.pv.reading.headings import Heading, heading_of, headings_of, matching
-from pvcore.pv.reading.options import NothingToReadError, ReadOptions, listed, several_locations
+from pvcore.pv.reading.options import (
+    NothingToReadError,
+    ReadOptions,
+    TooFewRowsError,
+    listed,
+    several_locations,
+)
 from pvcore.pv.reading.production import choice, evidence, sums
 from pvcore.pv.reading.production.measuring import Production
 from pvcore.pv.reading.stated_units import with_units_of_rows
@@ -28,6 +34,7 @@ class Content:
     outputs: list[str]  # the names under which the production was found
     left_out: list[str]
     devices: dict[str, pd.DataFrame] = field(default_factory=dict)  # if it has several
+    counter: bool | None = None  # whether its energy is a running total
 
 
 def interpret(whole: DatedTable, options: ReadOptions) -> Content:
@@ -35,7 +42,7 @@ def interpret(whole: DatedTable, options: ReadOptions) -> Content:
     series = {} if whole.service.is_weather else long_tables.quantities(whole)
     content = _of_quantities(series, options) if series else _of_places(whole, options)
     if not len(content.frame):
-        raise ValueError(f"{whole.table.source} has too few readings")
+        raise TooFewRowsError(f"{whole.table.source} has too few readings")
     return content
 
 
@@ -204,6 +211,8 @@ def _of_device(table: DatedTable, options: ReadOptions, may_be_empty: bool = Fal
     rows = replace(table, table=with_units_of_rows(table.table)).placed()
     if may_be_empty and (not rows.headings or rows.stamps.nunique() < 2):
         return Content(pd.DataFrame(), rows, [], [], [])
+    if rows.table.names and all(rows.table.kind(x) is Kind.EMPTY for x in rows.table.names):
+        raise TooFewRowsError(f"{rows.table.source} has no numbers beside its times")
     rows.label = options.label or rows.label
     if not (options.label or table.label) and _is_read_at_stamps(rows):
         rows.label = "end"
@@ -230,7 +239,10 @@ def _of_device(table: DatedTable, options: ReadOptions, may_be_empty: bool = Fal
         x for x in rows.table.names if x not in read and rows.table.kind(x) is not Kind.EMPTY
     ]
     devices = {each.heading.name: each.frame for each in outputs} if outputs[1:] else {}
-    return Content(pd.DataFrame(columns, copy=False), rows, phrases, used, left_out, devices)
+    kinds = {each.kind for each in outputs}
+    counter = "counter" in kinds if kinds in ({"counter"}, {"energy"}) else None
+    frame = pd.DataFrame(columns, copy=False)
+    return Content(frame, rows, phrases, used, left_out, devices, counter)
 
 
 def _is_read_at_stamps(rows: Rows) -> bool:

@@ -29,6 +29,10 @@ class NothingToReadError(ValueError):
     """A table without times or readings, such as a workbook's cover sheet."""
 
 
+class TooFewRowsError(NothingToReadError):
+    """A table with no rows, or too few to show a step, such as a log that has just begun."""
+
+
 def listed(names: Iterable[str]) -> str:
     return ", ".join(map(repr, names))
 

@@ -17,7 +17,7 @@ from pvcore.pv.reading import merging, runs, weather
 from pvcore.pv.reading.conventions import Service
 from pvcore.pv.reading.headings import headings_of, matching
 from pvcore.pv.reading.interpreting import Content, interpret, summary
-from pvcore.pv.reading.options import NothingToReadError, ReadOptions, listed
+from pvcore.pv.reading.options import NothingToReadError, ReadOptions, TooFewRowsError, listed
 from pvcore.pv.reading.production.measuring import UnclearCounterError, measure
 from pvcore.pv.reading.services import epw, open_meteo_files
 from pvcore.pv.reading.services.known import recognise
@@ -116,6 +116,7 @@ def read(
     _require_inputs(frame, contents, options)
     frame = frame.rename_axis("time")
     frame.attrs["label_stated"] = any(table.label is not None for table, _ in found)
+    frame.attrs["shown"] = {"counter": contents[0].counter, "label": contents[0].rows.label}
     frame.attrs["headings"] = sorted({name for each, _ in found for name in each.table.names})
     if places := [table.service.location for table, _ in found if table.service.location]:
         frame.attrs["location"] = places[0]
@@ -149,6 +150,13 @@ def read_columns(
     powers = {name: each.frame["power"] for name, each in found.items()}
     columns = f"{counted(len(found), 'column')}, such as {next(iter(found.values()))}"
     return pd.concat(powers, axis=1, sort=True), f"Read {table.source}: {rows.pace}; {columns}."
+
+
+def require_rows(path: Path, encoding: str | None) -> None:
+    """Raise `TooFewRowsError` if the file is empty, or has only its headings."""
+    spelling = TableOptions(None, None, None, encoding)
+    if not any(len(x) for name, data in contents(path) for x in tables_in(name, data, spelling)):
+        raise TooFewRowsError(f"{path} has no rows of data") from None
 
 
 def files_of(path: PathLike | Sequence[PathLike]) -> list[Path]:
@@ -216,7 +224,7 @@ def _read_all(
         except NothingToReadError as refusal:
             refusals[tables[0].source] = refusal
     if not found and not refusals:
-        raise ValueError(f"{empty[0]} has no rows of data")
+        raise TooFewRowsError(f"{empty[0]} has no rows of data")
     if not found:  # a table with columns to choose from is likelier meant than a cover sheet
         raise max(refusals.values(), key=lambda refusal: "--column" in str(refusal))
     return found, [*refusals, *empty]

@@ -12,7 +12,7 @@ from pvcore.pv.quality.codes import is_code
 from pvcore.pv.quality.intake import readings_of
 from pvcore.pv.reading import vocabulary as words
 from pvcore.pv.reading.headings import Heading, headings_of
-from pvcore.pv.reading.options import NothingToReadError
+from pvcore.pv.reading.options import NothingToReadError, TooFewRowsError
 from pvcore.pv.reading.times import uneven
 from pvcore.pv.resampling.grids import Spans
 from pvcore.pv.stamps import DAY, HOUR, MINUTE, TICK, duration, intervals, ticks, usual_step
@@ -40,7 +40,7 @@ class Rows:
         if len(self._sorted) == 1:
             if self.stamps.is_normalized:
                 return DAY
-            raise NothingToReadError(
+            raise TooFewRowsError(
                 f"{self.table.source} has one time stamp, which does not show a step"
             )
         step = usual_step(self._sorted)
@@ -95,10 +95,15 @@ class Rows:
         highest, counts = by_stamp.max(), by_stamp.count()
         differing = counts[highest > by_stamp.min()].sum()
         if differing > max(_MOST_CONFLICTS * counts[highest != 0].sum(), 2):
+            advice = "if the rows are of several inverters, name these in a column 'inverter'"
+            if not any(heading.electric for heading in self.headings):
+                advice += (
+                    "; if they are of forecast runs or an ensemble, give the time that each row is "
+                    "for, and a column 'issued' or 'member'"
+                )
             raise ValueError(
                 f"{self.table.source} has different values of {name!r} for the same times; "
-                f"{_lack_of(self.stamps)}if the rows are of several inverters, name these in a "
-                "column 'inverter'"
+                f"{_lack_of(self.stamps)}{advice}"
             )
         return by_stamp.mean()
 
