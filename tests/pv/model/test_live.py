@@ -69,10 +69,38 @@ def test_the_next_days_follow_the_level(model, factor):
     assert ratio == pytest.approx(factor, abs=0.06)
 
 
+def test_a_large_change_of_level_is_told(model):
+    [note] = model.predict(AHEAD, SO_FAR / 2).notes
+    assert "puts the plant at 5" in note
+
+
+def test_the_energy_of_quarter_hours_is_not_taken_for_power(model):
+    quarters = SO_FAR.resample("15min").ffill() * np.resize([0.99, 1.01], 4 * len(SO_FAR) - 3)
+    with pytest.raises(ValueError, match="name the series 'energy'"):
+        model.predict(AHEAD, quarters / 4)
+
+
+def test_rows_that_are_not_over_are_no_readings(model, monkeypatch):
+    monkeypatch.setattr(pd.Timestamp, "now", lambda tz: (NOW + HOUR / 3).tz_convert(tz))
+    filled = SO_FAR.reindex(POWER.index, fill_value=0)
+    filled[NOW] = POWER[NOW] / 3
+    right, live = model.predict(AHEAD, SO_FAR), model.predict(AHEAD, filled)
+    assert_allclose(live.to_frame(), right.to_frame())
+    assert live.notes == right.notes
+    assert "lies in the future" in " ".join(model.predict(AHEAD, POWER).notes)
+    days = SO_FAR.resample("D").sum().rename("energy")
+    assert_allclose(*(model.predict(AHEAD, x).to_frame() for x in (days, days[:-1])))
+
+
 @pytest.mark.parametrize(
     ("spoil", "told"),
     [
         (lambda x: x.mask(x.index >= "2023-07-09", 0), "outage"),
+        (lambda x: x.mask(x.index >= "2023-07-07", 0.04 + x / 1e4), "outage"),
+        (lambda x: x.mask(x.index >= "2023-07-11", 1000 * x), "more than the plant can give"),
+        (lambda x: x["2023-07-12":].shift(-2, "h"), "runs 2 hours ahead"),
+        (lambda x: x["2023-07-12":].shift(2, "h"), "seems to run 2 hours behind"),
+        (lambda x: x["2023-07-10":"2023-07-12 11:00"].resample("D").mean() * [1, 1, 0.5], "unfini"),
         (lambda x: x.mask(x.index >= "2023-07-10", 1.234), "stuck"),
         (lambda x: x.mask(x.index >= "2023-07-12", -9999), "code for missing"),
         (lambda x: x.mask(x.index >= "2023-07-09", x.clip(upper=2)), "cap"),
@@ -89,7 +117,7 @@ def test_faults_do_not_drag_tomorrow_down(model, spoil, told):
     assert told in " ".join(live.notes)
 
 
-@pytest.mark.parametrize("factor", [1000, 0.001])
+@pytest.mark.parametrize("factor", [1000, 0.001, 4])
 def test_another_unit_is_refused(model, factor):
     with pytest.raises(ValueError, match="mean kW"):
         model.predict(AHEAD, factor * SO_FAR)
@@ -122,7 +150,7 @@ def test_a_fleet_follows_each_plant(model):
     live = fleet.predict(AHEAD, measured={"a": SO_FAR / 2})
     apart = model.predict(AHEAD, SO_FAR / 2), model.predict(AHEAD)
     assert tomorrow(live.total) == pytest.approx(sum(map(tomorrow, apart)), 0.01)
-    assert live.notes == ["For 1 of 2 plants: Measured power has no values."]
+    assert "For 1 of 2 plants: Measured power has no values." in live.notes
     with pytest.raises(ValueError, match="not given for any"):
         fleet.predict(AHEAD, measured={"c": SO_FAR})
 
@@ -146,3 +174,34 @@ def test_the_commands_take_measured_power(model, cli, tmp_path, monkeypatch):
     assert not cli("fleet", "predict", *arguments, "-o", "b.csv").status
     total = pd.read_csv("b.csv").set_index(AHEAD.index)["mean_kw"]
     assert total[NOW - HOUR] == pytest.approx(SO_FAR.iloc[-1] / 2, abs=1e-3)
+
+    for rows in "", "2023-07-12 12:00,1\n":
+        (tmp_path / "all.csv").write_text(f"time,Roof (W)\n{rows}")
+        assert "has no values" in cli("fleet", "predict", *arguments).err
+    pd.DataFrame({"Roof (kW)": SO_FAR, "Shed (kW)": SO_FAR}).to_csv("all.csv")
+    assert "for no plant, which are left out: 'Shed'" in cli("fleet", "predict", *arguments).err
+
+
+def test_a_file_that_has_just_begun_is_read_as_the_history_was(cli, tmp_path, monkeypatch):
+    def export(power, name):
+        stamps = power.index.strftime("%d.%m.%Y %H:%M").rename("Datum")
+        power.set_axis(stamps).rename("Energy (kWh)").to_csv(name)
+
+    monkeypatch.chdir(tmp_path)
+    WEATHER["2023-06-16":].to_csv("weather.csv")
+    export(POWER["2023-06-16":"2023-06-30"], "past.csv")
+    place = "--lat=40", "--lon=-4", "--tz=Europe/Madrid"
+    assert not cli("fit", "past.csv", "weather.csv", *place, "-o", "m.pvcore").status
+    command = "predict", "m.pvcore", "weather.csv", "--measured=now.csv", "-o", "out.csv"
+    rising = SO_FAR["2023-07-12":] * 0 + [*[0] * 6, 0.05, 0.2, 1, 2.5, 4, 5.5, 6.5]
+    export(rising, "now.csv")
+    assert not cli(*command).status
+    out = pd.read_csv("out.csv").set_index(AHEAD.index)["mean_kw"]
+    assert_allclose(out[rising.index[-5:]], rising[-5:])
+
+    for few in rising[:0], rising[-1:], rising * np.nan:
+        export(few, "now.csv")
+        result = cli(*command)
+        assert not result.status and "has no values" in result.err
+    SO_FAR.rename("PV").to_csv("now.csv")
+    assert "--measured-unit:" in cli(*command, "--measured-column=PV").err

@@ -114,6 +114,11 @@ class Updater:
         updated[seen] = far + weight[:, None] * (curve[:, None] * near.clip(0) - far)
         return updated
 
+    def level_after(self, power: np.ndarray) -> float:
+        """The factor on the forecast, just after the last row on which `power` is known."""
+        last = np.flatnonzero(np.isfinite(power))[-1:]
+        return float(self._level(last, last + 1)[0]) if len(last) else 1.0
+
     def _follow_level(self, quantiles: np.ndarray, measured: Measured) -> None:
         """Faded sums of what was measured and expected: over all rows, and by the time of day."""
         middles = (self._levels[1:] + self._levels[:-1]) / 2

@@ -30,6 +30,9 @@ HIGHEST = 2.0  # times the plant's size; a higher reading is a spike, and many a
 LEAD_IN = 4 * HOUR  # before the weather begins, in which readings still show the sky
 CLOCK_DAYS = (5, 10)  # the fewest that can show a clock to be an hour off, and the most looked at
 EDGE = 0.15  # of the size: output up to it rises and sets with the sun, whatever the clouds do
+STANDBY = 0.01  # of the size: the most that a meter shows of a plant that is off, or in the dark
+EVIDENCE = 6.0  # hours at full size, over which clouds alone do not explain a factor of three
+NOTABLE = 1.2  # a level beyond this factor, either way, is worth a note
 STALE = 6  # hours of daylight since the last reading, which are worth a note
 WITHOUT_WEATHER = (
     "The weather does not reach back over the measured days, so the plant's recent level is not "
@@ -103,30 +106,57 @@ class Expected:
 
     def hours_late(self, power: np.ndarray) -> int:
         """The whole hours by which the last days' stamps are off. `power` is on the first rows."""
+        rows, days = self._last_days(power)
+        # Fog and shade can pass for a wrong clock, but nothing else gives output in the dark.
+        dark = self.sun.night[rows] & (np.diff(power, prepend=0)[rows] != 0)
+        lit = (dark & (power[rows] > STANDBY * self.size)).sum() * (self.sun.step / HOUR)
+        if lit >= max(days, 1) / 2 or (days >= CLOCK_DAYS[0] and self.plant.inputs):
+            return self._best_shift(power, rows, 1, 0.4)
+        # A few days, or a roof whose direction is only assumed, can show a wrong zone at most.
+        return self._best_shift(power, rows, 3, 0.4) if days >= 2 else 0
+
+    def seems_late(self, power: np.ndarray) -> int:
+        """Likewise for readings that are too few to be moved."""
+        rows, days = self._last_days(power)
+        few = days < CLOCK_DAYS[0] and len(rows) * self.sun.step >= 4 * HOUR
+        return self._best_shift(power, rows, 1, 0.25) if few and self.plant.inputs else 0
+
+    def _last_days(self, power: np.ndarray) -> tuple[np.ndarray, int]:
+        """The rows by which the clock is judged, and on how many days they show output."""
         step, known = self.sun.step, np.flatnonzero(power > DIM * self.size)
         if HOUR % step or not len(known):
-            return 0
-        day, hour = DAY // step, HOUR // step
+            return known[:0], 0
+        day = DAY // step
         rows = np.arange(max(known[-1] - CLOCK_DAYS[1] * day, self.borrowed), len(power))
         rows = rows[np.isfinite(power[rows] + self.median[rows])]
-        days = len(np.unique(np.intersect1d(rows, known) // day))
-        if days < 2:
-            return 0
+        return rows, len(np.unique(np.intersect1d(rows, known) // day))
+
+    def _best_shift(self, power: np.ndarray, rows: np.ndarray, least: int, share: float) -> int:
+        """Of `least` hours or more, if it leaves under `share` of the misfit at dawn and dusk."""
+        day, hour = DAY // self.sun.step, HOUR // self.sun.step
+        seen = np.bincount(rows % day, minlength=day) > 0
+        # Where no reading has come yet, a shift still needs to know what is usual.
+        others = np.flatnonzero(np.isfinite(self.median) & ~seen[np.arange(len(self.sun)) % day])
+        others = others[np.abs(others - rows[-1]) < day]
         actual, usual = (
-            np.bincount(rows % day, np.minimum(x[rows], EDGE * self.size), day)
-            / np.bincount(rows % day, minlength=day).clip(1)
-            for x in (power, self.median)
+            np.bincount(at % day, np.minimum(x[at], EDGE * self.size), day)
+            / np.bincount(at % day, minlength=day).clip(1)
+            for x, at in ((power, rows), (self.median, np.append(rows, others)))
         )
-        usual *= actual.sum() / max(usual.sum(), 1e-12)
-        # A few days, or a roof whose direction is only assumed, can show a wrong zone at most.
-        least = 1 if days >= CLOCK_DAYS[0] and self.plant.inputs else 3
         shifts = [0, *(x for x in range(-11, 13) if abs(x) >= least)]
-        misfits = [np.abs(np.roll(actual, -x * hour) - usual).sum() for x in shifts]
-        return shifts[np.argmin(misfits)] if min(misfits) < 0.4 * misfits[0] else 0
+        moved = np.array([np.roll(usual, x * hour)[seen] for x in shifts])
+        moved *= actual.sum() / moved.sum(axis=1, keepdims=True).clip(1e-12)
+        misfits = np.abs(moved - actual[seen]).sum(axis=1)
+        plain = misfits[0] > EDGE * self.size * hour / 2  # as much as half an hour would leave
+        return shifts[np.argmin(misfits)] if plain and misfits.min() < share * misfits[0] else 0
 
     def off(self, power: np.ndarray) -> np.ndarray:
         """The rows with no output, where some was expected."""
-        return (power <= DEAD * self.size) & (self.median > DIM / 2 * self.size)
+        # A meter's offset shows in bright light, and is then known until the output is back.
+        rows, on = np.arange(len(power)), power > STANDBY * self.size
+        shown = np.maximum.accumulate(np.where(~on & (power < DIM * self.median), rows, -1))
+        idle = (shown > np.maximum.accumulate(np.where(on, rows, -1))) & np.isfinite(power)
+        return (idle | (power <= DEAD * self.size)) & (self.median > DIM / 2 * self.size)
 
     def outages(self, power: np.ndarray) -> np.ndarray:
         """The rows that are `off` for long enough to be no dusk or storm, and not after frost."""
@@ -178,25 +208,41 @@ class Update:
         readings = values.unstuck(
             site, "Power", values.possible_power(site, readings, found), found
         )
-        readings = readings[readings.values <= HIGHEST * expected.size]
-        power, notes = expected.on_rows(readings), []
-        if late := expected.hours_late(power):
+        high = readings.values > HIGHEST * expected.size
+        message = "Measured power is more than the plant can give on {count} ({dates}); left out."
+        found += report("spike", message, readings.spans.starts[high].tz_convert(site.tz))
+        readings, notes = readings[~high], []
+        # The zeros that fill an export's day are no evidence of its clock.
+        blank = _unfinished(readings, timing) & (readings.values == 0)
+        readings = readings[~blank]
+        if late := expected.hours_late(expected.on_rows(readings)):
             readings = ClockOffsets.steady(late).undo(readings)
-            power = expected.on_rows(readings)
             notes.append(f"Measured power runs {lateness(late)} the sun; moved to its true time.")
+        readings = _whole_days(expected, _up_to_now(site, readings, timing, found), notes)
+        power = expected.on_rows(readings)
         top = np.nanmax(expected.quantiles, initial=0)
         capped = find_caps(power, expected.median, top, timing.step)
         off, starts = expected.outages(power), expected.sun.starts
         for rows, what in (off, "shows an outage"), (capped, "is held at a cap"):
             message = f"Measured power {what} on {{count}} ({{dates}}), which is not carried on."
             found += report("outage", message, starts[rows])
-        notes += [x.message for x in found if x.end >= starts[0]] + _reach(
-            expected, readings, power
-        )
+        notes += [x.message for x in found if x.end >= starts[0]]
+        notes += _reach(expected, readings, power)
 
         updater = expected.updater(readings, np.where(capped, np.nan, power))
         quantiles = expected.quantiles.copy()
         rows = np.flatnonzero(~np.isnan(quantiles[:, 0]))
+        if doubt := 0 if late else expected.seems_late(np.where(off, np.nan, power)):
+            rows = rows[expected.sun.dates[rows] <= expected.sun.dates[np.isfinite(power)][-1]]
+            notes.append(
+                f"Measured power seems to run {lateness(doubt)} the sun, but is too short to "
+                "tell: check its zone and label. The next days do not follow it."
+            )
+        elif not 1 / NOTABLE < (level := updater.level_after(power)) < NOTABLE:
+            notes.append(
+                f"Measured power puts the plant at {100 * level:.0f} % of its model, and the next "
+                "days follow that. If the plant has not changed, check the unit and the column."
+            )
         quantiles[rows] = updater.ahead(rows - 1, rows, quantiles[rows])
         return cls(quantiles[expected.borrowed :], readings, _told(notes))
 
@@ -225,18 +271,61 @@ def _means(site: Site, readings: Readings, spans: Spans) -> np.ndarray:
     return np.where(ended, regrid(readings, spans, COVERAGE, site), np.nan)
 
 
+def _unfinished(readings: Readings, timing: Timing) -> np.ndarray:
+    """The rows that are not over yet. An instant is, once its stamp has passed."""
+    spans = readings.spans
+    slack = (spans.ends - spans.starts) / (2 if timing.label == "instant" else 20)
+    return spans.ends - slack > pd.Timestamp.now("UTC")
+
+
+def _up_to_now(site: Site, readings: Readings, timing: Timing, found: list[Finding]) -> Readings:
+    """An export may hold the running hour or day, with what it has so far."""
+    starts, unfinished = readings.spans.starts, _unfinished(readings, timing)
+    early = unfinished & (starts > pd.Timestamp.now("UTC"))
+    message = "Measured power lies in the future on {count} ({dates}); left out. Check its zone."
+    found += report("clock", message, starts[early].tz_convert(site.tz))
+    return readings[~unfinished]
+
+
+def _whole_days(expected: Expected, readings: Readings, notes: list[str]) -> Readings:
+    """Without a last day's total that is far too low: the file was made before that day's end."""
+    if not len(readings) or readings.spans.steps[-1] < DAY // TICK:
+        return readings
+    known = np.isfinite(expected.median)
+    low = np.where(expected.sun.night, 0, expected.quantiles[:, 0])
+    usual, least = (
+        regrid(Readings(expected.spans[known], x[known]), readings.spans, COVERAGE)
+        for x in (expected.median, low)
+    )
+    level = np.nansum(readings.values[:-1][usual[:-1] > 0]) / max(np.nansum(usual[:-1]), 1e-12)
+    if not 0 < readings.values[-1] < min(least[-1], 0.7 * usual[-1]) * (level or 1):
+        return readings
+    day = readings.spans.starts[-1].tz_convert(expected.sun.site.tz)
+    notes.append(f"The total of {day:%Y-%m-%d} is so low that it seems unfinished; left out.")
+    return readings[np.arange(len(readings)) < len(readings) - 1]
+
+
 def _require_kw(expected: Expected, readings: Readings) -> None:
     size, site = expected.size, expected.sun.site
     lit = readings.values[readings.values > 0]
     power = _means(site, readings, expected.spans)
-    bright = power[(expected.median > EDGE * size) & ~expected.frost & np.isfinite(power)]
+    bright = (expected.median > EDGE * size) & ~expected.frost & np.isfinite(power)
+    power, usual = power[bright], expected.median[bright]
     # An inverter that is off reports nothing, or always the same.
-    tiny = len(np.unique(bright)) > 3 and bright.min() > 0 and lit.max() < DEAD * size
-    if tiny or (lit > HIGHEST * size).sum() > len(lit) / 3:
+    tiny = len(np.unique(power)) > 3 and power.min() > 0 and lit.max() < DEAD * size
+    wrong = tiny or (lit > HIGHEST * size).sum() > len(lit) / 3
+    if (on := power > STANDBY * size).sum() > 2:
+        lower, middle, upper = np.quantile(power[on] / usual[on], [0.25, 0.5, 0.75])
+        wrong |= lower > HIGHEST and lit.max() > 1.25 * size
+        # Energy that is taken for power is off by the hours of a row.
+        hours = np.median(readings.spans.hours)
+        if usual[on].sum() * (expected.sun.step / HOUR) > EVIDENCE * size and hours < 0.4:
+            wrong |= 0.8 < middle / hours < 1.25 and upper < 2 * hours
+    if wrong:
         raise ValueError(
             f"measured power reaches {number(lit.max())}, but the plant gives up to about "
             f"{number(size, 2)} kW: it must be the mean kW of each row. If it is energy in kWh a "
-            "row, name the series 'energy'."
+            "row, name the series 'energy'; for a file, give --measured-unit"
         )
 
 
