@@ -21,7 +21,7 @@ MOST_SLICES = 4000  # five parameters are settled long before this
 SPREADS = {"size": 10.0, "tilt": 15.0, "azimuth": 30.0, "temperature_loss": 0.0005, "cover": 0.3}
 SPREADS |= {"opposite": 0.5}
 # The shares of the misfit that an inverter's limit, shade and a tracker must explain.
-CLIPPING_GAIN, SHADING_GAIN, TRACKING_GAIN = 0.03, 0.025, 0.2
+CLIPPING_GAIN, SHADING_GAIN, TRACKING_GAIN = 0.03, 0.025, 0.05
 COVERS, DENSEST_COVER = (0.35, 0.5, 0.65), 0.8  # ground coverage ratios: those tried first; most
 # The share of the misfit that a second face must explain, and the least tilt of two faces. Public
 # plants gained at most 0.04, and simulated east-west roofs of 35° at least 0.18. A level roof with
