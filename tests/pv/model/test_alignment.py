@@ -115,3 +115,9 @@ def test_other_steps_are_moved_too(step, hours):
 def test_bad_weather_is_named(weather, message):
     with pytest.raises(ValueError, match=message):
         placed(weather)
+
+
+def test_stamps_that_repeat_with_other_values_are_named():
+    assert not placed(pd.concat([WEATHER, WEATHER[:30]])).findings
+    [finding] = placed(pd.concat([WEATHER, WEATHER[:30] + 1])).findings
+    assert finding.kind == "repeats" and "30 rows" in finding.message

@@ -14,6 +14,7 @@ NOISE = pd.Series(np.random.default_rng(0).normal(size=len(POWER)), POWER.index)
 LEAKS = {
     "AC current": (POWER * 1000 / (230 + 3 * NOISE)).round(2),
     "revenue at a spot price": POWER * 0.08 * np.exp(0.3 * NOISE),
+    "that revenue, as large as irradiance": POWER * 250 * np.exp(0.3 * NOISE),
     "revenue by time of use": POWER * np.where(POWER.index.hour < 13, 0.1, 0.3),
     "an hour before": POWER.shift(freq=HOUR),
     "a day before": POWER.shift(freq=DAY),

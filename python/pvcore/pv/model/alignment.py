@@ -54,6 +54,7 @@ def align_weather(
     given, found = intake.weather_table(weather, columns), list[Finding]()
     table = given.set_axis(intake.zoned(site, given.index, "weather"))
     intake.require_nearby(site, weather, table.index)
+    found += intake.conflicts(site, table)
     ordered = intake.in_order(values.without_codes(site, table, found))
     step = _step(site, ordered.index, timing.step)
     spans = Spans(*intervals(ordered.index, timing.label, step))

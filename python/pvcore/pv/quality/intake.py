@@ -100,6 +100,19 @@ def in_order(table: pd.DataFrame) -> pd.DataFrame:
     return table.sort_index(kind="stable").groupby(level=0).mean()
 
 
+def conflicts(site: Site, table: pd.DataFrame) -> list[Finding]:
+    """Of weather whose stamps repeat with other values, as unmarked runs do."""
+    if table.index.is_unique:
+        return []
+    stamps = table.index[~table.reset_index(allow_duplicates=True).duplicated().to_numpy()]
+    message = (
+        "Weather repeats its stamp with other values on {count} ({dates}), and their mean is used. "
+        "If these are runs, give their issue times in a column 'issued'."
+    )
+    local = stamps[stamps.duplicated()].dropna().sort_values().tz_convert(site.tz)
+    return report("repeats", message, local)
+
+
 def tidy(site: Site, table: pd.DataFrame, what: str, found: list[Finding]) -> pd.DataFrame:
     """The table in order, without the few rows that lie years from all the others."""
     if (ordered := in_order(table)) is not table:

@@ -24,6 +24,7 @@ from pvcore.pv.stamps import DAY, HOUR, duration
 # The constants below were set on a dozen public plants, with their own columns and made-up leaks.
 # How far output typically strays from a function of the column, as a share of itself:
 EXACT, TIGHT, TIGHT_BY_DAY = 0.004, 0.025, 0.01
+LOOSE = 0.15  # further than any sensor that wakes and sleeps with the plant strays from it
 RELATED = 0.25  # the correlation of quick changes, from which a column is looked at closely
 UNEXPLAINED = 0.01  # of its variance, at most, if it is a sum or mean of the output
 HEAT_SHOWS = -0.2  # the correlation of those strays with the air's temperature
@@ -127,7 +128,8 @@ class _Output:
         in_step = in_step and disputed.sum() >= 10
         in_step = in_step or (tight and self._is_proportional(column, power))
         if trusted or like_light:
-            return not trusted and in_step and (tight or self._follows_outages(column, power))
+            unlike_a_sensor = tight or scatter > LOOSE or self._follows_outages(column, power)
+            return not trusted and in_step and unlike_a_sensor
         return tight or in_step
 
     def _is_proportional(self, column: np.ndarray, power: np.ndarray) -> bool:
