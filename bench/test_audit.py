@@ -68,11 +68,10 @@ def test_healthy_years(data, figure):
     audits = [pv.audit(model, now, now) for model, _, now in (plant(data, x) for x in PLANTS)]
     audits = [days[days["cause"] != "snow"].dropna() for days in audits]
     lost = max(days["lost"].sum() / days["expected"].sum() for days in audits)
-    figure(
-        "Healthy, snow apart: energy called lost, worst plant", 100 * lost, at_most=1.2, unit="%"
-    )
+    case = "Healthy, snow apart"
+    figure(f"{case}: energy called lost, worst plant", 100 * lost, at_most=1.2, unit="%")
     flagged = max(days["flagged"].mean() for days in audits)
-    figure("Healthy, snow apart: days flagged, worst plant", 100 * flagged, at_most=5, unit="%")
+    figure(f"{case}: days flagged, worst plant", 100 * flagged, at_most=5, unit="%")
 
 
 @pytest.mark.slow

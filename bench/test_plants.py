@@ -93,26 +93,16 @@ def test_loss_against_the_best_peer(trials, figure, request):
     figure(f"{case}: median", np.median(ratios), at_most=1)
     figure(f"{case}: worst", ratios.max(), at_most=1.03, short=True)
     gaps = 100 * abs(best / [trial.facts["peer_pinball"] for trial in trials] - 1)
-    figure(
-        "Peers' distance from the data's listed scores: worst",
-        gaps.max(),
-        at_most=3,
-        unit="%",
-        short=True,
-    )
+    case = "Peers' distance from the data's listed scores: worst"
+    figure(case, gaps.max(), at_most=3, unit="%", short=True)
 
 
 @pytest.mark.slow
 def test_intervals(trials, figure):
     hours, days = np.transpose([trial.covered() for trial in trials])
     case = "13 plants, 90 % intervals"
-    figure(
-        f"{case}: mean distance from 90",
-        abs(hours - 90).mean(),
-        at_most=3.5,
-        unit="points",
-        short=True,
-    )
+    distance = abs(hours - 90).mean()
+    figure(f"{case}: mean distance from 90", distance, at_most=3.5, unit="points", short=True)
     figure(f"{case} of daily energy: mean", days.mean(), at_least=85, at_most=95, unit="%")
 
 
