@@ -110,14 +110,6 @@ def test_a_sensor_that_begins_to_read_high_is_not_blamed_on_the_plant(days):
     assert plant.sensor.last_gain == pytest.approx(1.5, rel=0.08)
 
 
-def test_a_winter_does_not_make_the_clear_sky_model_large_and_flat(data):
-    table = pd.read_csv(data / "more-plants/nl-south.csv", index_col=0, parse_dates=True)
-    winter = table["2019-11-03":"2020-01-31"]
-    clear = pv.PlantModel(pv.Site(52.05, 5.074)).fit(winter, winter).plant_.clear_physics
-    assert clear.tilt == pytest.approx(33, abs=12)  # as its owner states, with 3.1 kWp
-    assert clear.size == pytest.approx(3.1, rel=0.2)
-
-
 def test_a_real_tracker_is_found_under_forecast_weather(data):
     table = pd.read_csv(data / "more-plants/garnacha.csv", index_col=0, parse_dates=True)
     table = table[:"2025-09-11"]

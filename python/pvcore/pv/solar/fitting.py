@@ -10,7 +10,6 @@ from scipy.optimize import least_squares
 
 from pvcore.pv.site import Site
 from pvcore.pv.solar.clipping import clipping_limit
-from pvcore.pv.solar.orbit import OBLIQUITY
 from pvcore.pv.solar.physics import Physics
 from pvcore.pv.solar.sky import Sky, columns_of, mean_of_slices, sky_over
 from pvcore.pv.solar.sun import sun_over
@@ -21,9 +20,6 @@ MOST_SLICES = 4000  # five parameters are settled long before this
 # How far each parameter is expected to lie from its first guess. It decides where history is short.
 SPREADS = {"size": 10.0, "tilt": 15.0, "azimuth": 30.0, "temperature_loss": 0.0005, "cover": 0.3}
 SPREADS |= {"opposite": 0.5}
-# A winter's best hours are hazy and shaded, and pass for a far larger plant that lies flat. So a
-# low tilt's spread shrinks with this power of the highest sun seen. Set on 29 validation splits.
-WINTER_DOUBT = 3
 # The shares of the misfit that an inverter's limit, shade and a tracker must explain.
 CLIPPING_GAIN, SHADING_GAIN, TRACKING_GAIN = 0.03, 0.025, 0.05
 COVERS, DENSEST_COVER = (0.35, 0.5, 0.65), 0.8  # ground coverage ratios: those tried first; most
@@ -71,8 +67,7 @@ def fit_to_sky(
     guess = replace(guess, size=float(np.maximum(power, 0).sum() / guess.power(sky).sum()))
 
     free = [name for name in ("size", "tilt", "azimuth", "temperature_loss") if name not in given]
-    flatness = 1.0 if quantile == 0.5 else _share_of_highest_sun(site, sky) ** WINTER_DOUBT
-    misfit = _Misfit(guess, sky, power, quantile, flatness)
+    misfit = _Misfit(guess, sky, power, quantile)
     fit = misfit.minimise(guess, free)
     if sky.ghi.shape[1] == 1:  # longer intervals show no tracker's shape, shade or clipping
         if "azimuth" in free:
@@ -91,11 +86,6 @@ def fit_to_sky(
     return replace(best, tilt=abs(best.tilt), azimuth=azimuth % 360)
 
 
-def _share_of_highest_sun(site: Site, sky: Sky) -> float:
-    highest = math.cos(max(math.radians(abs(site.latitude)) - OBLIQUITY, 0))
-    return float(np.clip(sky.up.max() / highest, 0.1, 1))
-
-
 class _Fit(NamedTuple):
     physics: Physics
     free: list[str]
@@ -107,16 +97,11 @@ class _Fit(NamedTuple):
 
 
 class _Misfit:
-    """Robust errors of a model, with a pull towards the first guess.
+    """Robust errors of a model, with a pull towards the first guess."""
 
-    `flatness` scales the spread of tilts under the guess.
-    """
-
-    def __init__(
-        self, guess: Physics, sky: Sky, power: np.ndarray, quantile: float, flatness: float
-    ) -> None:
+    def __init__(self, guess: Physics, sky: Sky, power: np.ndarray, quantile: float) -> None:
         self.guess = replace(guess, cover=COVERS[1])
-        self.sky, self.power, self.quantile, self.flatness = sky, power, quantile, flatness
+        self.sky, self.power, self.quantile = sky, power, quantile
         usual = np.median(np.abs(guess.power(sky) - power))
         self.noise = np.clip(usual, 0.005 * guess.size, 0.04 * guess.size)
 
@@ -134,7 +119,6 @@ class _Misfit:
         spreads[0] *= start.size
         guess = replace(self.guess, **EAST_WEST) if start.opposite else self.guess
         centre = np.array([getattr(guess, name) for name in free])
-        below = np.where(np.equal(free, "tilt") & (not start.opposite), self.flatness, 1)
 
         def model(offsets: np.ndarray) -> Physics:
             values = centre + spreads * offsets
@@ -142,8 +126,7 @@ class _Misfit:
             return replace(start, **dict(zip(free, values.tolist(), strict=True)))
 
         def residuals(offsets: np.ndarray) -> np.ndarray:
-            pulls = 3 * offsets / np.where(offsets < 0, below, 1)
-            return np.concatenate([self.errors(model(offsets)), pulls])
+            return np.concatenate([self.errors(model(offsets)), 3 * offsets])
 
         first = (np.array([getattr(start, name) for name in free]) - centre) / spreads
         found = least_squares(residuals, first, method="lm", ftol=1e-4, x_scale=1.0)

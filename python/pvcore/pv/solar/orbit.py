@@ -7,7 +7,6 @@ from pvlib import spa
 
 DAY_SECONDS = 86_400
 SOLAR_CONSTANT = 1366.1  # W/m²
-OBLIQUITY = np.radians(23.44)  # of the Earth's axis
 # The orbit is interpolated between knots this far apart, which costs under 0.02°.
 KNOT_SECONDS = 4 * DAY_SECONDS
 BLOCK_KNOTS = 256  # worked out at once, and kept

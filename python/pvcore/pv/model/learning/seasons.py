@@ -6,7 +6,6 @@ import numpy as np
 from scipy.special import ndtri
 
 from pvcore.pv.forecast.levels import median_of, widened
-from pvcore.pv.solar.orbit import OBLIQUITY
 
 YEAR = 365
 # The constants were set on validation splits in the training periods of public plants.
@@ -22,6 +21,7 @@ OF_HIGH_SUN, TO_PHYSICS = 0.25, 0.7
 DRIFT_FADING = 4.0  # the rate at which a drift fades with that logarithm
 LASTING = 0.3  # the share of the variance that holds for a whole season, far from any seen
 LASTING_DAYS = 40  # away from a season seen, at which half of that is reached
+OBLIQUITY = np.radians(23.44)  # of the Earth's axis
 
 
 @dataclass(frozen=True)
