@@ -1,5 +1,6 @@
 """The loss is pinball over the levels 0.05 to 0.95, with the sun up, on the public test periods.
 An hour ahead, one fit is scored against the stated loss of the best peer given the same power.
+Busan's stamps run an hour early at first; pvcore forecasts true time, and its peer those stamps.
 Quarter-hours are PVOD's station 1. From midnight, one fit with measured power is set against a
 refit, on 15 evenly spaced nights of each plant. Busan has four weather runs a day. The race is one
 update of two days on the demo plant, against pvlib's inputs and 19 LightGBM models."""
@@ -17,6 +18,7 @@ from pvcore.learn.distributions.scores import coverage, pinball_loss
 
 pytestmark = pytest.mark.slow
 HOUR, DAY = pd.Timedelta("1h"), pd.Timedelta("1D")
+ON_TIME = "2019-12-03 15:00Z"  # until then, Busan's published stamps run an hour early
 
 
 def plants(folder, names):
@@ -32,10 +34,14 @@ def test_an_hour_ahead(data, figure):
         found = pv.backtest(model, weather, power, 1, start, lead="1h").quantiles
         up = peers.sun_at((facts["latitude"], facts["longitude"]), found.index)[0] < 90
         rows = found[up].assign(actual=power).dropna()[start:]  # the power as published
-        loss = pinball_loss(actual := rows.pop("actual"), rows, LEVELS)
-        ratios.append(100 * loss / facts["peak_kw"] / facts["peer_next_hour"])
-        held.append(100 * coverage(actual, rows[0.05], rows[0.95]))
-    figure("An hour ahead: loss over the best peer's", geometric_mean(ratios), at_most=0.96)
+        true = power.shift().where((power.index < ON_TIME) & (facts.name == "busan"), power)
+        both = rows.pop("actual"), true[rows.index].fillna(power)
+        scale = 100 / facts["peak_kw"] / facts["peer_next_hour"]
+        ratios.append([scale * pinball_loss(actual, rows, LEVELS) for actual in both])
+        held.append(100 * coverage(both[0], rows[0.05], rows[0.95]))
+    published, moved = map(geometric_mean, zip(*ratios, strict=True))
+    figure("An hour ahead: loss over the best peer's", published, at_most=0.96, short=True)
+    figure("The same, with Busan's power on true time", moved, at_most=0.96)
     figure("Its 90 % intervals hold, at least", min(held), at_least=87, unit="%", short=True)
     figure("Its 90 % intervals hold, at most", max(held), at_most=93, unit="%")
 

@@ -36,7 +36,8 @@ class Plant:
     def fit(cls, history: History, survey: Survey) -> "Plant":
         sun, weather = history.sun, survey.weather
         present = history.power.to_numpy() * to_present(sun.starts, survey.changes)
-        clear = fit_to_sky(sun.site, sky_over({}, sun), present, False, CLEAR_QUANTILE)
+        fixed = not survey.physics.tracking
+        clear = fit_to_sky(sun.site, sky_over({}, sun), present, False, CLEAR_QUANTILE, fixed)
         inputs = inputs_for(weather, sun)
         return cls(list(weather), inputs, survey.sensor, survey.physics, clear, survey.changes)
 

@@ -22,6 +22,7 @@ SPREADS = {"size": 10.0, "tilt": 15.0, "azimuth": 30.0, "temperature_loss": 0.00
 SPREADS |= {"opposite": 0.5}
 # The shares of the misfit that an inverter's limit, shade and a tracker must explain.
 CLIPPING_GAIN, SHADING_GAIN, TRACKING_GAIN = 0.03, 0.025, 0.05
+TRACKING_IN_DOUBT = 0.2  # as beside an east-west roof, which has a broad day too
 COVERS, DENSEST_COVER = (0.35, 0.5, 0.65), 0.8  # ground coverage ratios: those tried first; most
 # The share of the misfit that a second face must explain, and the least tilt of two faces. Public
 # plants gained at most 0.04, and simulated east-west roofs of 35° at least 0.18. A level roof with
@@ -50,9 +51,17 @@ def usual_physics(site: Site, in_plane: bool = False) -> Physics:
 
 
 def fit_to_sky(
-    site: Site, sky: Sky, power: np.ndarray, in_plane: bool, quantile: float = 0.5
+    site: Site,
+    sky: Sky,
+    power: np.ndarray,
+    in_plane: bool,
+    quantile: float = 0.5,
+    doubt_tracker: bool = False,
 ) -> Physics:
-    """Fit this `quantile` of `power`. With `in_plane`, the light is that on the modules."""
+    """Fit this `quantile` of `power`. With `in_plane`, the light is that on the modules.
+
+    `doubt_tracker` says that another fit has taken the plant for a fixed one.
+    """
     rows = np.flatnonzero(np.isfinite(power) & (mean_of_slices(sky.ghi) > 0))
     if not (power[rows] > 0).any():
         raise ValueError("power is never above zero in daylight, so there is nothing to learn from")
@@ -74,7 +83,8 @@ def fit_to_sky(
             fit = _with_two_faces(misfit, fit)
         if not given:
             tracker = replace(guess, size=fit.physics.size, tilt=0.0, tracking=True)
-            fit = fit.unless(misfit.minimise(tracker, ["size", "temperature_loss"]), TRACKING_GAIN)
+            gain = TRACKING_IN_DOUBT if doubt_tracker or fit.physics.opposite else TRACKING_GAIN
+            fit = fit.unless(misfit.minimise(tracker, ["size", "temperature_loss"]), gain)
         in_rows = len(fit.physics.faces) == 1 and not (in_plane or fit.physics.tracking)
         if in_rows and quantile == 0.5:
             fit = _with_shade(misfit, fit)
