@@ -19,7 +19,8 @@ A ratio is the fastest peer's time over pvcore's. Both run in one process throug
 calls, interleaved and on one thread unless the case says otherwise, after a check that both gave
 the same answer. Each gets its best round. A family of problems shows its geometric mean and its
 worst member. The time is pvcore's. A case that misses its target is marked **short**. The machine
-has two cores of an AMD EPYC (Zen 3, AVX2), with Linux, GCC 12 and Python 3.11.
+has two cores of an AMD EPYC (Zen 3, AVX2), with Linux, GCC 12 and Python 3.11. Dense `assign`,
+`pvcore allocate` and the live update are timed on a later EPYC, with AVX-512.
 
 ```console
 pip install ".[bench]"

@@ -45,7 +45,12 @@ RECORDS = [
             Field("inputs", "dict", "The heading of each weather input's column"),
             Field("zone", "text | none", "The zone of weather that names none"),
             Field("label", "text | none", "What its stamps mark, if it does not say"),
-            Field("production", "dict | none", "The options for reading production", None),
+            Field(
+                "production",
+                "dict | none",
+                "The options for reading production, and what its files showed",
+                None,
+            ),
             Field("units", "text | none", "Of weather that states none, as in ghi=kW/m2", None),
             Field("location", "text | none", "The station, in a file with several", None),
         ],
