@@ -150,7 +150,9 @@ def test_a_fleet_follows_each_plant(model):
     live = fleet.predict(AHEAD, measured={"a": SO_FAR / 2})
     apart = model.predict(AHEAD, SO_FAR / 2), model.predict(AHEAD)
     assert tomorrow(live.total) == pytest.approx(sum(map(tomorrow, apart)), 0.01)
-    assert "For 1 of 2 plants: Measured power has no values." in live.notes
+    [level] = apart[0].notes
+    told = level, "Measured power has no values."
+    assert live.notes == [f"For 1 of 2 plants: {note}" for note in told]
     with pytest.raises(ValueError, match="not given for any"):
         fleet.predict(AHEAD, measured={"c": SO_FAR})
 

@@ -214,12 +214,14 @@ class Update:
         readings, notes = readings[~high], []
         # The zeros that fill an export's day are no evidence of its clock.
         blank = _unfinished(readings, timing) & (readings.values == 0)
-        readings = readings[~blank]
-        if late := expected.hours_late(expected.on_rows(readings)):
+        readings = as_stamped = readings[~blank]
+        power = expected.on_rows(readings)
+        if late := expected.hours_late(power):
             readings = ClockOffsets.steady(late).undo(readings)
             notes.append(f"Measured power runs {lateness(late)} the sun; moved to its true time.")
         readings = _whole_days(expected, _up_to_now(site, readings, timing, found), notes)
-        power = expected.on_rows(readings)
+        if readings is not as_stamped:
+            power = expected.on_rows(readings)
         top = np.nanmax(expected.quantiles, initial=0)
         capped = find_caps(power, expected.median, top, timing.step)
         off, starts = expected.outages(power), expected.sun.starts

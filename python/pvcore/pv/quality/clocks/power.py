@@ -202,9 +202,8 @@ def _productive_days(site: Site, power: Readings) -> tuple[Days, np.ndarray, np.
     firsts, stops = runs(values > awake)
     whole = (stops - firsts >= 3) & (firsts > 1) & (stops < len(values) - 1)
     guessed = ndimage.maximum_filter1d(np.isin(np.arange(len(values)), brief + 1), 3)
-    if (measured := whole & ~guessed[firsts] & ~guessed[stops - 1]).sum() >= max(
-        7, whole.sum() / 3
-    ):
+    measured = whole & ~guessed[firsts] & ~guessed[stops - 1]
+    if measured.sum() >= max(7, whole.sum() / 3):
         whole = measured
     if not whole.any():
         return NO_DAYS, np.empty(0), np.empty(0, bool)
